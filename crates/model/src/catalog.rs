@@ -1,0 +1,24 @@
+//! What the wizard shows of a server before there is a task.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ServerSummary {
+    /// Product and version, such as `MariaDB 10.11.6`.
+    pub product: String,
+    pub encrypted: bool,
+}
+
+/// Sizes are the server's estimates.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DatabaseSummary {
+    pub name: String,
+    pub tables: Vec<TableSummary>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableSummary {
+    pub name: String,
+    pub rows: u64,
+    pub bytes: u64,
+}

@@ -1,0 +1,250 @@
+//! The address of a database server, and its URL form.
+
+use std::fmt;
+use std::str::FromStr;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+use url::{Host, Url};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// A password. It has no `Display` or `Serialize`, so it leaves only through [`Secret::expose`].
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DatabaseKind {
+    /// The whole family; the dialect comes from the server's version.
+    #[default]
+    Mysql,
+}
+
+impl DatabaseKind {
+    pub fn scheme(self) -> &'static str {
+        match self {
+            Self::Mysql => "mysql",
+        }
+    }
+
+    pub fn default_port(self) -> u16 {
+        match self {
+            Self::Mysql => 3306,
+        }
+    }
+}
+
+/// Named as the `mysql` client's `--ssl-mode` names them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TlsMode {
+    Disabled,
+    /// Encrypted if the server offers it; the certificate is not checked.
+    #[default]
+    Preferred,
+    /// Encrypted; the certificate is not checked.
+    Required,
+    VerifyCa,
+    VerifyIdentity,
+}
+
+impl TlsMode {
+    pub const ALL: [Self; 5] = [Self::Disabled, Self::Preferred, Self::Required, Self::VerifyCa, Self::VerifyIdentity];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Disabled => "disabled",
+            Self::Preferred => "preferred",
+            Self::Required => "required",
+            Self::VerifyCa => "verify-ca",
+            Self::VerifyIdentity => "verify-identity",
+        }
+    }
+
+    pub fn verifies(self) -> bool {
+        matches!(self, Self::VerifyCa | Self::VerifyIdentity)
+    }
+}
+
+/// Paths name PEM files on the machine that runs Penstock.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tls {
+    pub mode: TlsMode,
+    pub ca_file: Option<String>,
+    pub cert_file: Option<String>,
+    pub key_file: Option<String>,
+}
+
+/// Read from a URL. It is written (`Display`, `Serialize`) as that URL without the password.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Endpoint {
+    pub kind: DatabaseKind,
+    /// A name or an address; IPv6 without brackets.
+    pub host: String,
+    pub port: u16,
+    pub user: String,
+    pub password: Secret,
+    pub tls: Tls,
+}
+
+/// No message repeats any part of the URL: a misplaced character can put the password anywhere in it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EndpointError {
+    #[error(
+        "not a URL like mysql://user:password@host:3306 ({0}); in a password, write / as %2F, ? as %3F and # as %23"
+    )]
+    Malformed(String),
+    #[error("the URL must start with mysql://, which serves MySQL and MariaDB")]
+    UnknownScheme,
+    #[error("the URL has no user; write mysql://user:password@host:3306")]
+    NoUser,
+    #[error("the URL names a database; remove it, and list databases under \"objects\"")]
+    HasDatabase,
+    #[error("the URL has an unknown option; the options are ssl-mode, ssl-ca, ssl-cert and ssl-key")]
+    UnknownOption,
+    #[error("ssl-mode must be disabled, preferred, required, verify-ca or verify-identity")]
+    UnknownTlsMode,
+}
+
+impl FromStr for Endpoint {
+    type Err = EndpointError;
+
+    fn from_str(text: &str) -> Result<Self, EndpointError> {
+        let malformed = |cause: &dyn fmt::Display| EndpointError::Malformed(cause.to_string());
+        let decode = |part| percent_decode_str(part).decode_utf8().map(String::from).map_err(|e| malformed(&e));
+        let url = Url::parse(text).map_err(|e| malformed(&e))?;
+        let kind = match url.scheme() {
+            "mysql" | "mariadb" => DatabaseKind::Mysql,
+            _ => return Err(EndpointError::UnknownScheme),
+        };
+        if url.fragment().is_some() || url.path().contains('@') {
+            return Err(malformed(&"it has a stray character"));
+        }
+        let host = match url.host().ok_or_else(|| malformed(&"it has no host"))? {
+            Host::Ipv6(address) => address.to_string(),
+            host => host.to_string(),
+        };
+        if url.username().is_empty() {
+            return Err(EndpointError::NoUser);
+        }
+        if !url.path().trim_matches('/').is_empty() {
+            return Err(EndpointError::HasDatabase);
+        }
+        Ok(Self {
+            kind,
+            host,
+            port: url.port().unwrap_or(kind.default_port()),
+            user: decode(url.username())?,
+            password: Secret(decode(url.password().unwrap_or_default())?),
+            tls: tls_options(&url)?,
+        })
+    }
+}
+
+fn tls_options(url: &Url) -> Result<Tls, EndpointError> {
+    let mut tls = Tls::default();
+    for (name, value) in url.query_pairs() {
+        match name.replace('_', "-").as_str() {
+            "ssl-mode" => {
+                let wanted = value.to_lowercase().replace('_', "-");
+                let mode = TlsMode::ALL.into_iter().find(|mode| mode.name() == wanted);
+                tls.mode = mode.ok_or(EndpointError::UnknownTlsMode)?;
+            }
+            "ssl-ca" => tls.ca_file = Some(value.into()),
+            "ssl-cert" => tls.cert_file = Some(value.into()),
+            "ssl-key" => tls.key_file = Some(value.into()),
+            _ => return Err(EndpointError::UnknownOption),
+        }
+    }
+    Ok(tls)
+}
+
+impl Endpoint {
+    /// `host:port`, for messages.
+    pub fn address(&self) -> String {
+        if self.host.contains(':') {
+            format!("[{}]:{}", self.host, self.port)
+        } else {
+            format!("{}:{}", self.host, self.port)
+        }
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}://{}@{}", self.kind.scheme(), utf8_percent_encode(&self.user, ESCAPED), self.address())?;
+        let options = [
+            ("ssl-mode", (self.tls.mode != TlsMode::default()).then(|| self.tls.mode.name())),
+            ("ssl-ca", self.tls.ca_file.as_deref()),
+            ("ssl-cert", self.tls.cert_file.as_deref()),
+            ("ssl-key", self.tls.key_file.as_deref()),
+        ];
+        let mut separator = '?';
+        for (name, value) in options {
+            if let Some(value) = value {
+                write!(f, "{separator}{name}={}", utf8_percent_encode(value, ESCAPED))?;
+                separator = '&';
+            }
+        }
+        Ok(())
+    }
+}
+
+impl TryFrom<String> for Endpoint {
+    type Error = EndpointError;
+
+    fn try_from(text: String) -> Result<Self, EndpointError> {
+        text.parse()
+    }
+}
+
+impl From<Endpoint> for String {
+    fn from(endpoint: Endpoint) -> Self {
+        endpoint.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_every_part() {
+        let endpoint: Endpoint = "mysql://s%40x:p%2Fw@d@[::1]?ssl-mode=VERIFY_CA&ssl-ca=/a%20b.pem".parse().unwrap();
+        assert_eq!((endpoint.user.as_str(), endpoint.password.expose()), ("s@x", "p/w@d"));
+        assert_eq!(endpoint.address(), "[::1]:3306");
+        assert_eq!(endpoint.tls, Tls { mode: TlsMode::VerifyCa, ca_file: Some("/a b.pem".into()), ..Tls::default() });
+    }
+
+    #[test]
+    fn is_written_without_its_password() {
+        let endpoint: Endpoint = "mysql://sync:hunter2@db:3307?ssl-mode=required".parse().unwrap();
+        assert_eq!(serde_json::to_string(&endpoint).unwrap(), r#""mysql://sync@db:3307?ssl-mode=required""#);
+        assert!(!format!("{endpoint:?}").contains("hunter2"));
+    }
+
+    #[test]
+    fn errors_do_not_repeat_the_password() {
+        for url in ["mysql://u:hunter2/x@db", "mysql://u:1/hunter2@db", "mysql://u:1#hunter2@db", "u:hunter2@db"] {
+            assert!(!url.parse::<Endpoint>().unwrap_err().to_string().contains("hunter2"), "{url}");
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! What the wizard, the command line and the engine agree on. Plain data; builds for wasm.
+
+mod catalog;
+mod endpoint;
+mod precheck;
+mod problem;
+mod status;
+mod task;
+mod validation;
+
+pub use catalog::{DatabaseSummary, ServerSummary, TableSummary};
+pub use endpoint::{DatabaseKind, Endpoint, EndpointError, Secret, Tls, TlsMode};
+pub use precheck::{Check, Finding, Outcome};
+pub use problem::Problem;
+pub use status::{EventLevel, Progress, Retry, Stage, TableProgress, TableStage, TaskEvent, TaskState};
+pub use task::{
+    Consistency, DatabaseSelection, Environment, ExistingTables, Phase, RetrySettings, TableSelection, TaskDefinition,
+    Tuning,
+};
+pub use validation::FieldError;

@@ -1,0 +1,160 @@
+//! The task definition: what a task file holds and what the wizard builds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Endpoint;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TaskDefinition {
+    /// Owns the checkpoints; see [`TaskDefinition::id`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    pub name: String,
+    pub source: Endpoint,
+    pub destination: Endpoint,
+    #[serde(default = "all_phases")]
+    pub phases: Vec<Phase>,
+    pub objects: Vec<DatabaseSelection>,
+    #[serde(default)]
+    pub existing_tables: ExistingTables,
+    #[serde(default)]
+    pub consistency: Consistency,
+    #[serde(default)]
+    pub retry: RetrySettings,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
+    /// The destination's database for checkpoints. It is never replicated.
+    #[serde(default = "default_meta_database")]
+    pub meta_database: String,
+    #[serde(default)]
+    pub tuning: Tuning,
+}
+
+fn all_phases() -> Vec<Phase> {
+    Phase::ALL.to_vec()
+}
+
+fn default_meta_database() -> String {
+    TaskDefinition::DEFAULT_META_DATABASE.into()
+}
+
+impl TaskDefinition {
+    pub const DEFAULT_META_DATABASE: &str = "penstock_meta";
+
+    /// A task with every optional setting at its default.
+    pub fn new(name: String, source: Endpoint, destination: Endpoint, objects: Vec<DatabaseSelection>) -> Self {
+        Self {
+            id: None,
+            name,
+            source,
+            destination,
+            phases: all_phases(),
+            objects,
+            existing_tables: ExistingTables::default(),
+            consistency: Consistency::default(),
+            retry: RetrySettings::default(),
+            environment: None,
+            meta_database: default_meta_database(),
+            tuning: Tuning::default(),
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or(&self.name)
+    }
+
+    pub fn has(&self, phase: Phase) -> bool {
+        self.phases.contains(&phase)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Schema,
+    Full,
+    Incremental,
+}
+
+impl Phase {
+    pub const ALL: [Self; 3] = [Self::Schema, Self::Full, Self::Incremental];
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DatabaseSelection {
+    pub database: String,
+    /// `None` selects the whole database, with the tables that it gains later.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tables: Option<Vec<TableSelection>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableSelection {
+    pub name: String,
+}
+
+/// What to do about a selected table that the destination already has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ExistingTables {
+    /// "Precheck and report errors".
+    #[default]
+    Report,
+    /// "Ignore errors and proceed": the copy keeps the rows that are there, and the stream overwrites them.
+    Proceed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Consistency {
+    /// A reader of the destination never sees part of a source transaction.
+    #[default]
+    Transaction,
+}
+
+/// How long a fault is retried before the task fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct RetrySettings {
+    pub connection_minutes: u32,
+    pub other_minutes: u32,
+}
+
+impl Default for RetrySettings {
+    fn default() -> Self {
+        Self { connection_minutes: 720, other_minutes: 10 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Environment {
+    Production,
+    Staging,
+    Test,
+    Development,
+}
+
+impl Environment {
+    pub const ALL: [Self; 4] = [Self::Production, Self::Staging, Self::Test, Self::Development];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Tuning {
+    /// Rows in one slice of the copy.
+    pub chunk_rows: u64,
+    /// Slices copied at once.
+    pub copy_workers: usize,
+    /// Capture pauses while the change log is larger than this.
+    pub change_log_mb: u64,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { chunk_rows: 50_000, copy_workers: 4, change_log_mb: 10_240 }
+    }
+}

@@ -1,0 +1,174 @@
+//! The checks of a task definition that need no server.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DatabaseSelection, Endpoint, RetrySettings, TaskDefinition, TlsMode};
+
+const MAX_NAME_CHARS: usize = 128;
+const MAX_IDENTIFIER_CHARS: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{field}: {message}")]
+pub struct FieldError {
+    /// The field's path in the task file, such as `retry.other_minutes`.
+    pub field: String,
+    pub message: String,
+}
+
+#[derive(Default)]
+struct Errors(Vec<FieldError>);
+
+impl Errors {
+    fn require(&mut self, holds: bool, field: impl Display, message: impl Display) {
+        if !holds {
+            self.0.push(FieldError { field: field.to_string(), message: message.to_string() });
+        }
+    }
+
+    fn text(&mut self, field: impl Display, value: &str, max_chars: usize) {
+        self.require(!value.trim().is_empty(), &field, "Enter a value.");
+        self.require(value.chars().count() <= max_chars, &field, format_args!("Use at most {max_chars} characters."));
+        self.require(!value.contains(char::is_control), &field, "Remove the control character.");
+    }
+
+    fn within<T: PartialOrd + Display>(&mut self, field: &str, value: T, range: RangeInclusive<T>) {
+        let message = format!("Enter a number from {} to {}.", range.start(), range.end());
+        self.require(range.contains(&value), field, message);
+    }
+}
+
+impl TaskDefinition {
+    pub fn field_errors(&self) -> Vec<FieldError> {
+        let mut errors = Errors(Self::name_errors(&self.name));
+        if let Some(id) = &self.id {
+            errors.text("id", id, MAX_NAME_CHARS);
+        }
+        errors.0.extend(self.source.field_errors("source"));
+        errors.0.extend(self.destination.field_errors("destination"));
+        errors.require(!self.phases.is_empty(), "phases", "Choose at least one phase.");
+        errors.0.extend(Self::object_errors(&self.objects, &self.meta_database));
+        errors.0.extend(self.retry.field_errors());
+        errors.text("meta_database", &self.meta_database, MAX_IDENTIFIER_CHARS);
+        errors.within("tuning.chunk_rows", self.tuning.chunk_rows, 100..=10_000_000);
+        errors.within("tuning.copy_workers", self.tuning.copy_workers, 1..=64);
+        errors.within("tuning.change_log_mb", self.tuning.change_log_mb, 1..=100_000_000);
+        errors.0
+    }
+
+    pub fn name_errors(name: &str) -> Vec<FieldError> {
+        let mut errors = Errors::default();
+        errors.text("name", name, MAX_NAME_CHARS);
+        errors.0
+    }
+
+    pub fn object_errors(objects: &[DatabaseSelection], meta_database: &str) -> Vec<FieldError> {
+        let mut errors = Errors::default();
+        errors.require(!objects.is_empty(), "objects", "Choose at least one database or table.");
+        let mut databases = HashSet::new();
+        for (index, selection) in objects.iter().enumerate() {
+            let (field, name) = (format!("objects[{index}].database"), &selection.database);
+            errors.text(&field, name, MAX_IDENTIFIER_CHARS);
+            errors.require(databases.insert(name), &field, format_args!("{name} is listed twice; merge the entries."));
+            errors.require(name != meta_database, &field, format_args!("{name} holds the checkpoints; leave it out."));
+            let Some(tables) = &selection.tables else { continue };
+            let field = format!("objects[{index}].tables");
+            errors.require(!tables.is_empty(), &field, "List a table, or leave the list out for the whole database.");
+            let mut names = HashSet::new();
+            for (index, table) in tables.iter().enumerate() {
+                let field = format!("{field}[{index}].name");
+                errors.text(&field, &table.name, MAX_IDENTIFIER_CHARS);
+                errors.require(names.insert(&table.name), &field, format_args!("{} is listed twice.", table.name));
+            }
+        }
+        errors.0
+    }
+}
+
+impl Endpoint {
+    /// `side` is `source` or `destination`, and starts each field's path.
+    pub fn field_errors(&self, side: &str) -> Vec<FieldError> {
+        let mut errors = Errors::default();
+        errors.text(format_args!("{side}.host"), &self.host, 253);
+        let is_host = self.host.parse::<std::net::Ipv6Addr>().is_ok() || url::Host::parse(&self.host).is_ok();
+        let advice = "Enter only the host name or address, without a scheme, port or blank.";
+        errors.require(is_host || self.host.is_empty(), format_args!("{side}.host"), advice);
+        errors.within(&format!("{side}.port"), self.port, 1..=u16::MAX);
+        errors.text(format_args!("{side}.user"), &self.user, MAX_NAME_CHARS);
+        let tls = &self.tls;
+        errors.require(
+            tls.cert_file.is_some() == tls.key_file.is_some(),
+            format_args!("{side}.ssl-key"),
+            "Give the client certificate and its key together.",
+        );
+        errors.require(
+            tls.ca_file.is_none() || tls.mode.verifies(),
+            format_args!("{side}.ssl-ca"),
+            "A CA file is used only with verify-ca or verify-identity; choose one, or remove the file.",
+        );
+        errors.require(
+            tls.cert_file.is_none() || tls.mode != TlsMode::Disabled,
+            format_args!("{side}.ssl-cert"),
+            "A client certificate needs TLS; turn it on, or remove the certificate.",
+        );
+        errors.0
+    }
+}
+
+impl RetrySettings {
+    pub fn field_errors(&self) -> Vec<FieldError> {
+        let mut errors = Errors::default();
+        errors.within("retry.connection_minutes", self.connection_minutes, 10..=1440);
+        errors.within("retry.other_minutes", self.other_minutes, 1..=1440);
+        errors.require(
+            !errors.0.is_empty() || self.other_minutes < self.connection_minutes,
+            "retry.other_minutes",
+            "Enter less than the retry time for failed connections.",
+        );
+        errors.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn faulty_fields(settings: serde_json::Value) -> Vec<String> {
+        let mut task = json!({
+            "name": "shop", "source": "mysql://a@one", "destination": "mysql://a@two", "objects": [{"database": "shop"}]
+        });
+        task.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
+        let task: TaskDefinition = serde_json::from_value(task).unwrap();
+        task.field_errors().into_iter().map(|error| error.field).collect()
+    }
+
+    #[test]
+    fn four_fields_are_enough() {
+        assert!(faulty_fields(json!({})).is_empty());
+    }
+
+    #[test]
+    fn retry_times_keep_their_ranges_and_order() {
+        let retry = |connection: u32, other: u32| {
+            faulty_fields(json!({"retry": {"connection_minutes": connection, "other_minutes": other}}))
+        };
+        assert!(retry(10, 9).is_empty() && retry(1440, 1).is_empty());
+        assert_eq!(retry(9, 1), ["retry.connection_minutes"]);
+        assert_eq!(retry(10, 10), ["retry.other_minutes"]);
+        assert_eq!(retry(1441, 0), ["retry.connection_minutes", "retry.other_minutes"]);
+    }
+
+    #[test]
+    fn objects_are_listed_once_and_exclude_the_checkpoints() {
+        let objects = json!([{"database": "a"}, {"database": "a", "tables": []}, {"database": "penstock_meta"}]);
+        assert_eq!(
+            faulty_fields(json!({"objects": objects})),
+            ["objects[1].database", "objects[1].tables", "objects[2].database"]
+        );
+    }
+}

@@ -1,0 +1,1 @@
+"""What the demo and the tests share: private database servers on loopback."""
