@@ -1,6 +1,7 @@
 //! What the wizard, the command line and the engine agree on. Plain data; builds for wasm.
 
 mod catalog;
+pub mod console;
 mod endpoint;
 mod precheck;
 mod problem;

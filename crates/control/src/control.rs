@@ -1,0 +1,113 @@
+//! The state that every request shares. The modules beside this one add its operations.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use penstock_model::{EventLevel, TaskDefinition, TaskEvent};
+
+use crate::data_dir::DataDir;
+use crate::prechecks::LivePrecheck;
+use crate::store::{Store, TaskRecord};
+use crate::supervisor::Run;
+use crate::vault::Vault;
+use crate::{Error, OpenError, now_ms};
+
+/// One server's tasks and saved connections.
+pub struct Control {
+    pub(crate) data_dir: DataDir,
+    pub(crate) store: Store,
+    pub(crate) vault: Vault,
+    pub(crate) runs: ByTask<Run>,
+    pub(crate) prechecks: ByTask<LivePrecheck>,
+    turns: ByTask<Weak<tokio::sync::Mutex<()>>>,
+}
+
+pub(crate) struct ByTask<T>(Mutex<HashMap<String, T>>);
+
+impl<T> ByTask<T> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, HashMap<String, T>> {
+        // A map of handles is whole after any panic.
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Control {
+    /// Claims the data directory, creating it if need be. No task runs before [`Control::resume_running_tasks`].
+    pub async fn open(data_dir: &Path) -> Result<Arc<Self>, OpenError> {
+        Ok(Arc::new(Self {
+            data_dir: DataDir::claim(data_dir)?,
+            vault: Vault::open(data_dir)?,
+            store: Store::open(data_dir).await?,
+            runs: ByTask::new(),
+            prechecks: ByTask::new(),
+            turns: ByTask::new(),
+        }))
+    }
+
+    /// Changes to one task take turns, and each runs to its end even if the browser that asked has gone.
+    pub(crate) async fn change<T, Work>(
+        self: &Arc<Self>,
+        id: &str,
+        work: impl FnOnce(Arc<Self>, TaskRecord) -> Work + Send + 'static,
+    ) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        Work: Future<Output = Result<T, Error>> + Send,
+    {
+        let (control, id, turn) = (self.clone(), id.to_owned(), self.turn(id));
+        let change = async move {
+            let _turn = turn.lock().await;
+            let task = control.task(&id).await?;
+            work(control, task).await
+        };
+        tokio::spawn(change).await?
+    }
+
+    fn turn(&self, id: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut turns = self.turns.lock();
+        turns.retain(|_, turn| turn.strong_count() > 0);
+        let turn = turns.get(id).and_then(Weak::upgrade).unwrap_or_default();
+        turns.insert(id.into(), Arc::downgrade(&turn));
+        turn
+    }
+
+    pub(crate) async fn task(&self, id: &str) -> Result<TaskRecord, Error> {
+        self.store.task(id).await?.ok_or(Error::NoSuchTask)
+    }
+
+    /// The task with its passwords. Its fields may still be faulty.
+    pub(crate) fn definition(&self, task: &TaskRecord) -> Result<TaskDefinition, Error> {
+        let connections = &task.form.connections;
+        let source = self.vault.unseal(task.source_password.as_ref(), &connections.source.account())?;
+        let destination = self.vault.unseal(task.destination_password.as_ref(), &connections.destination.account())?;
+        Ok(task.form.definition(&task.id, source, destination))
+    }
+
+    pub(crate) async fn note(&self, id: &str, level: EventLevel, message: impl Into<String>) {
+        self.record_events(id, &[TaskEvent { at_ms: now_ms(), level, message: message.into() }]).await;
+    }
+
+    /// An event that cannot be stored is no reason to disturb its task.
+    pub(crate) async fn record_events(&self, id: &str, events: &[TaskEvent]) {
+        for event in events {
+            log_event(id, event);
+        }
+        if let Err(error) = self.store.add_events(id, events).await {
+            tracing::error!(task = id, "cannot store events: {error}");
+        }
+    }
+}
+
+/// Writes a task's event to the process's log.
+pub fn log_event(task: &str, TaskEvent { level, message, .. }: &TaskEvent) {
+    match level {
+        EventLevel::Info => tracing::info!(task, "{message}"),
+        EventLevel::Warning => tracing::warn!(task, "{message}"),
+        EventLevel::Error => tracing::error!(task, "{message}"),
+    }
+}

@@ -1,0 +1,107 @@
+//! A task while the wizard builds it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use penstock_model::console::{Connectivity, FormPart, TaskForm, TaskSetup, WizardStep};
+use penstock_model::{DatabaseSummary, TaskState};
+
+use crate::store::TaskRecord;
+use crate::{Control, Error, now_ms, runtime};
+
+impl TaskRecord {
+    pub fn require_draft(&self) -> Result<(), Error> {
+        if self.state == TaskState::Draft { Ok(()) } else { Err(Error::NotADraft) }
+    }
+}
+
+impl Control {
+    /// Returns the new task's id.
+    pub async fn create_draft(&self) -> Result<String, Error> {
+        let mut form = TaskForm::default();
+        form.connections.name = Timestamp::now().strftime("sync-%Y%m%d-%H%M%S").to_string();
+        let task = TaskRecord {
+            id: uuid::Uuid::new_v4().to_string(),
+            created_at_ms: now_ms(),
+            state: TaskState::Draft,
+            form,
+            source_password: None,
+            destination_password: None,
+            reached: WizardStep::Connections,
+            precheck: None,
+            ignored: Vec::new(),
+            problem: None,
+        };
+        self.store.put_task(&task).await?;
+        Ok(task.id)
+    }
+
+    pub async fn setup(&self, id: &str) -> Result<TaskSetup, Error> {
+        // Read first: a precheck is stored before it leaves the live ones, so it is found in one place or the other.
+        let live = self.prechecks.lock().get(id).map(|precheck| precheck.report());
+        let task = self.task(id).await?;
+        let precheck = task.precheck.or(live);
+        let cleared = precheck.as_ref().is_some_and(|report| report.allows_start(&task.ignored));
+        let furthest = if cleared { WizardStep::Review } else { task.reached };
+        let reached = task.form.field_errors().into_iter().map(|(step, _)| step).fold(furthest, Ord::min);
+        Ok(TaskSetup { id: task.id, state: task.state, form: task.form, reached, precheck, ignored: task.ignored })
+    }
+
+    /// Stores a step as it stands, faults and all. Any change voids the precheck.
+    pub async fn save_draft(self: &Arc<Self>, id: &str, part: FormPart) -> Result<(), Error> {
+        self.change(id, |control, mut task| async move {
+            task.require_draft()?;
+            let before = task.form.clone();
+            let mut other_servers = false;
+            match part {
+                FormPart::Connections(form) => other_servers = control.set_connections(&mut task, *form).await?,
+                FormPart::Objects(form) => task.form.objects = form,
+                FormPart::Settings(form) => task.form.settings = form,
+            }
+            // A risk was accepted for certain tables on certain servers.
+            if other_servers || task.form.objects != before.objects {
+                task.ignored.clear();
+            }
+            if other_servers || task.form != before {
+                task.precheck = None;
+                control.prechecks.lock().remove(&task.id);
+            }
+            Ok(control.store.put_task(&task).await?)
+        })
+        .await
+    }
+
+    /// Signs in to both ends. If both answer, the wizard's second step opens.
+    pub async fn test_connectivity(self: &Arc<Self>, id: &str) -> Result<Connectivity, Error> {
+        let connectivity = self.probe_both(&self.task(id).await?).await?;
+        if connectivity.holds() {
+            self.complete_step(id, WizardStep::Connections).await?;
+        }
+        Ok(connectivity)
+    }
+
+    /// Checks a step's fields and opens the next. The review is opened by the precheck alone.
+    pub async fn complete_step(self: &Arc<Self>, id: &str, step: WizardStep) -> Result<(), Error> {
+        self.change(id, move |control, mut task| async move {
+            task.require_draft()?;
+            Error::unless_empty(task.form.errors_at(step))?;
+            task.reached = task.reached.max(match step {
+                WizardStep::Connections => WizardStep::Objects,
+                WizardStep::Objects => WizardStep::Settings,
+                _ => WizardStep::Precheck,
+            });
+            Ok(control.store.put_task(&task).await?)
+        })
+        .await
+    }
+
+    /// What the task's source offers.
+    pub async fn browse(&self, id: &str) -> Result<Vec<DatabaseSummary>, Error> {
+        let task = self.task(id).await?;
+        Error::unless_empty(task.form.errors_at(WizardStep::Connections))?;
+        let task = self.definition(&task)?;
+        let mut databases = runtime::browse(&task.source).await?;
+        databases.retain(|database| database.name != task.meta_database);
+        Ok(databases)
+    }
+}

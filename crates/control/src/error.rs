@@ -1,0 +1,99 @@
+use std::io;
+use std::path::PathBuf;
+
+use penstock_model::console::{Command, Refusal};
+use penstock_model::{Check, FieldError, Problem};
+
+/// Why a data directory cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot use {}: {cause}\nCheck its permissions, or choose another place with --data-dir.", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("another Penstock server is using {}\nStop it, or choose another place with --data-dir.", .0.display())]
+    InUse(PathBuf),
+    #[error(
+        "{} is not a key file\nRestore it from a backup, or delete it and enter the stored passwords again.",
+        .0.display()
+    )]
+    DamagedKey(PathBuf),
+    #[error("{} was written by a newer Penstock\nUpgrade, or choose another place with --data-dir.", .0.display())]
+    NewerFormat(PathBuf),
+    #[error("cannot open {}: {cause}\nCheck the disk, or restore the data directory from a backup.", path.display())]
+    Store { path: PathBuf, cause: sqlx::Error },
+}
+
+impl OpenError {
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("There is no such task.")]
+    NoSuchTask,
+    #[error("Some fields need mending.")]
+    Fields(Vec<FieldError>),
+    #[error("The task has been started, so its settings are fixed.")]
+    NotADraft,
+    #[error("Connections can be changed only while the task is paused or has failed.")]
+    NotStopped,
+    #[error("{0:?} does not apply to the task in its present state.")]
+    WrongState(Command),
+    #[error("The task's present settings have no complete precheck.")]
+    NoPrecheck,
+    #[error("The precheck blocks the start: {}.", .0.iter().map(|check| check.title()).collect::<Vec<_>>().join(", "))]
+    Blocked(Vec<Check>),
+    #[error("\"{}\" is not an alert in the latest precheck.", .0.title())]
+    NotAnAlert(Check),
+    #[error("The stored password for {0} cannot be decrypted: the key file has been replaced.")]
+    UnreadablePassword(String),
+    #[error("The password cannot be encrypted.")]
+    Unsealable,
+    #[error("Penstock's own store failed: {0}.")]
+    Store(#[from] sqlx::Error),
+    #[error("Penstock met a bug of its own: {0}.")]
+    Panicked(#[from] tokio::task::JoinError),
+    #[error(transparent)]
+    Database(#[from] Problem),
+}
+
+impl Error {
+    pub(crate) fn field(field: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::Fields(vec![FieldError { field: field.into(), message: message.into() }])
+    }
+
+    pub(crate) fn unless_empty(errors: Vec<FieldError>) -> Result<(), Self> {
+        if errors.is_empty() { Ok(()) } else { Err(Self::Fields(errors)) }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let (code, remedy) = match error {
+            Error::Database(problem) => return problem,
+            Error::NoSuchTask => ("no-such-task", "It may have been deleted. Open the task list."),
+            Error::Fields(_) => ("invalid-settings", "Mend the marked fields."),
+            Error::NotADraft => ("already-started", "Open the task's page, or create another task."),
+            Error::NotStopped => ("not-stopped", "Pause the task first."),
+            Error::WrongState(_) => ("wrong-state", "Its state has changed meanwhile. Look at it again."),
+            Error::NoPrecheck => ("precheck-needed", "Run the precheck and let it end."),
+            Error::Blocked(_) => ("precheck-blocks", "Mend the failures, then mend or ignore the alerts."),
+            Error::NotAnAlert(_) => ("not-an-alert", "Only alerts can be ignored. Run the precheck again."),
+            Error::UnreadablePassword(_) | Error::Unsealable => ("stored-password", "Enter the password again."),
+            Error::Store(_) => ("store", "Check that the data directory's disk has room and can be written."),
+            Error::Panicked(_) => ("internal", "Try again, and report this with the server's log."),
+        };
+        Self { code: code.into(), message: error.to_string(), remedy: remedy.into() }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NoSuchTask => Self::NoSuchTask,
+            Error::Fields(errors) => Self::Fields(errors),
+            other => Self::Problem(other.into()),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! What the console and the command line call: the store, the supervisor and the choice of connectors.
+
+mod connections;
+mod control;
+mod data_dir;
+mod drafts;
+mod error;
+mod overview;
+mod prechecks;
+pub mod runtime;
+mod store;
+mod supervisor;
+pub mod task_file;
+mod vault;
+
+pub use control::{Control, log_event};
+pub use error::{Error, OpenError};
+
+/// Milliseconds since 1970, UTC.
+pub fn now_ms() -> i64 {
+    use std::time::{SystemTime, UNIX_EPOCH};
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
+}

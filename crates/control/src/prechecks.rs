@@ -1,0 +1,94 @@
+//! A draft's precheck, and the alerts that the user has chosen to ignore.
+
+use std::sync::Arc;
+
+use penstock_model::console::PrecheckReport;
+use penstock_model::{Check, EventLevel, Finding, Outcome, Problem, TaskDefinition};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{Control, Error, now_ms, runtime};
+
+/// A precheck under way. Dropping it calls it off.
+pub(crate) struct LivePrecheck {
+    report: watch::Sender<PrecheckReport>,
+    _work: AbortOnDropHandle<()>,
+}
+
+impl LivePrecheck {
+    pub fn report(&self) -> PrecheckReport {
+        self.report.borrow().clone()
+    }
+}
+
+impl Control {
+    /// Returns at once; [`Control::setup`] shows the findings as they arrive.
+    pub async fn start_precheck(self: &Arc<Self>, id: &str) -> Result<(), Error> {
+        self.change(id, |control, mut task| async move {
+            task.require_draft()?;
+            Error::unless_empty(task.form.field_errors().into_iter().map(|(_, error)| error).collect())?;
+            let definition = control.definition(&task)?;
+            task.precheck = None;
+            control.store.put_task(&task).await?;
+            let planned = runtime::planned_checks(&definition);
+            let report = watch::Sender::new(PrecheckReport { planned, ..PrecheckReport::default() });
+            let work = AbortOnDropHandle::new(tokio::spawn(control.clone().run_precheck(definition, report.clone())));
+            control.prechecks.lock().insert(task.id, LivePrecheck { report, _work: work });
+            Ok(())
+        })
+        .await
+    }
+
+    async fn run_precheck(self: Arc<Self>, task: TaskDefinition, report: watch::Sender<PrecheckReport>) {
+        let (id, data_dir, live) = (task.id().to_owned(), self.data_dir.path().to_owned(), report.clone());
+        let checking = AbortOnDropHandle::new(tokio::spawn(async move {
+            runtime::precheck(&task, &data_dir, |finding| live.send_modify(|live| live.findings.push(finding))).await;
+        }));
+        if let Err(panic) = checking.await {
+            report.send_modify(|report| fail_the_rest(report, &Error::from(panic).into()));
+        }
+        let stored = self.change(&id, |control, mut task| async move {
+            // The form may have changed, or another precheck begun, while this waited for its turn.
+            let is_current =
+                control.prechecks.lock().get(&task.id).is_some_and(|live| live.report.same_channel(&report));
+            if is_current {
+                task.precheck = Some(PrecheckReport { ended_at_ms: Some(now_ms()), ..report.borrow().clone() });
+                let stored = control.store.put_task(&task).await;
+                control.prechecks.lock().remove(&task.id);
+                stored.inspect_err(|error| tracing::error!(task = task.id, "cannot store the precheck: {error}"))?;
+            }
+            Ok(())
+        });
+        // A failure is logged above, and the page offers to precheck again.
+        stored.await.ok();
+    }
+
+    /// Ignores an alert of the latest precheck, or undoes that.
+    pub async fn set_ignored(self: &Arc<Self>, id: &str, check: Check, ignored: bool) -> Result<(), Error> {
+        let live = self.prechecks.lock().get(id).map(LivePrecheck::report);
+        self.change(id, move |control, mut task| async move {
+            task.require_draft()?;
+            task.ignored.retain(|other| *other != check);
+            let message = if ignored {
+                let finding = task.precheck.as_ref().or(live.as_ref()).and_then(|report| report.finding(check));
+                let alert = finding.filter(|f| f.outcome == Outcome::Alert).ok_or(Error::NotAnAlert(check))?;
+                task.ignored.push(check);
+                format!("Ignored the alert \"{}\": {}", check.title(), alert.found)
+            } else {
+                format!("No longer ignoring the alert \"{}\".", check.title())
+            };
+            control.store.put_task(&task).await?;
+            control.note(&task.id, if ignored { EventLevel::Warning } else { EventLevel::Info }, message).await;
+            Ok(())
+        })
+        .await
+    }
+}
+
+fn fail_the_rest(report: &mut PrecheckReport, problem: &Problem) {
+    for check in report.planned.clone() {
+        if report.finding(check).is_none() {
+            report.findings.push(Finding::failed(check, &problem.message, &problem.remedy));
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The SQLite file: tasks, their progress and events, and saved connections.
+
+use std::path::Path;
+
+use penstock_model::console::{ConnectionForm, PrecheckReport, TaskForm, WizardStep};
+use penstock_model::{Check, Problem, Progress, TaskEvent, TaskState};
+use sqlx::migrate::MigrateError;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePool, SqlitePoolOptions};
+use sqlx::types::Json;
+use sqlx::{FromRow, Result, query, query_as, query_scalar};
+
+use crate::OpenError;
+use crate::vault::Sealed;
+
+const EVENTS_KEPT: u32 = 500;
+
+#[derive(FromRow)]
+pub(crate) struct TaskRecord {
+    pub id: String,
+    pub created_at_ms: i64,
+    /// What the task should be doing. It is never `Retrying`, which only a live run knows.
+    #[sqlx(json)]
+    pub state: TaskState,
+    /// Holds no typed password.
+    #[sqlx(json)]
+    pub form: TaskForm,
+    pub source_password: Option<Sealed>,
+    pub destination_password: Option<Sealed>,
+    #[sqlx(json)]
+    pub reached: WizardStep,
+    /// Complete, and of the form as it is now.
+    #[sqlx(json(nullable))]
+    pub precheck: Option<PrecheckReport>,
+    #[sqlx(json)]
+    pub ignored: Vec<Check>,
+    #[sqlx(json(nullable))]
+    pub problem: Option<Problem>,
+}
+
+#[derive(FromRow)]
+pub(crate) struct ConnectionRecord {
+    pub id: i64,
+    pub name: String,
+    #[sqlx(json)]
+    pub form: ConnectionForm,
+    pub password: Option<Sealed>,
+}
+
+pub(crate) struct Store(SqlitePool);
+
+impl Store {
+    pub async fn open(data_dir: &Path) -> Result<Self, OpenError> {
+        let path = data_dir.join("penstock.db");
+        let failed = |cause| OpenError::Store { path: path.clone(), cause };
+        let options =
+            SqliteConnectOptions::new().filename(&path).create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+        // One connection, so that writers queue in the pool and never time out on SQLite's lock.
+        let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await.map_err(failed)?;
+        match sqlx::migrate!().run(&pool).await {
+            Ok(()) => Ok(Self(pool)),
+            Err(MigrateError::VersionMissing(_)) => Err(OpenError::NewerFormat(path)),
+            Err(error) => Err(failed(error.into())),
+        }
+    }
+
+    pub async fn close(&self) {
+        self.0.close().await;
+    }
+
+    /// Newest first.
+    pub async fn tasks(&self) -> Result<Vec<TaskRecord>> {
+        query_as("SELECT * FROM tasks ORDER BY created_at_ms DESC, id").fetch_all(&self.0).await
+    }
+
+    pub async fn task(&self, id: &str) -> Result<Option<TaskRecord>> {
+        query_as("SELECT * FROM tasks WHERE id = ?").bind(id).fetch_optional(&self.0).await
+    }
+
+    pub async fn put_task(&self, task: &TaskRecord) -> Result<()> {
+        query(
+            "INSERT INTO tasks
+                 (id, created_at_ms, state, form, source_password, destination_password, reached, precheck, ignored,
+                  problem)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+             ON CONFLICT DO UPDATE SET state = ?3, form = ?4, source_password = ?5, destination_password = ?6,
+                 reached = ?7, precheck = ?8, ignored = ?9, problem = ?10",
+        )
+        .bind(&task.id)
+        .bind(task.created_at_ms)
+        .bind(Json(task.state))
+        .bind(Json(&task.form))
+        .bind(&task.source_password)
+        .bind(&task.destination_password)
+        .bind(Json(task.reached))
+        .bind(task.precheck.as_ref().map(Json))
+        .bind(Json(&task.ignored))
+        .bind(task.problem.as_ref().map(Json))
+        .execute(&self.0)
+        .await
+        .map(drop)
+    }
+
+    pub async fn set_state(&self, id: &str, state: TaskState, problem: Option<&Problem>) -> Result<()> {
+        let update = query("UPDATE tasks SET state = ?, problem = ? WHERE id = ?");
+        update.bind(Json(state)).bind(problem.map(Json)).bind(id).execute(&self.0).await.map(drop)
+    }
+
+    /// `false` if the task is no longer in the state `from`.
+    pub async fn move_state(&self, id: &str, from: TaskState, to: TaskState) -> Result<bool> {
+        let update = query("UPDATE tasks SET state = ?, problem = NULL WHERE id = ? AND state = ?");
+        Ok(update.bind(Json(to)).bind(id).bind(Json(from)).execute(&self.0).await?.rows_affected() == 1)
+    }
+
+    pub async fn delete_task(&self, id: &str) -> Result<()> {
+        query("DELETE FROM tasks WHERE id = ?").bind(id).execute(&self.0).await.map(drop)
+    }
+
+    pub async fn progress(&self, id: &str) -> Result<Progress> {
+        let select = query_scalar("SELECT progress FROM progress WHERE task_id = ?").bind(id);
+        let stored: Option<Json<Progress>> = select.fetch_optional(&self.0).await?;
+        Ok(stored.unwrap_or_default().0)
+    }
+
+    pub async fn put_progress(&self, id: &str, progress: &Progress) -> Result<()> {
+        query("REPLACE INTO progress VALUES (?, ?)").bind(id).bind(Json(progress)).execute(&self.0).await.map(drop)
+    }
+
+    /// Newest first.
+    pub async fn events(&self, id: &str) -> Result<Vec<TaskEvent>> {
+        let select = query_scalar("SELECT event FROM events WHERE task_id = ? ORDER BY id DESC").bind(id);
+        let events: Vec<Json<TaskEvent>> = select.fetch_all(&self.0).await?;
+        Ok(events.into_iter().map(|event| event.0).collect())
+    }
+
+    /// Drops the task's oldest events beyond the limit.
+    pub async fn add_events(&self, id: &str, events: &[TaskEvent]) -> Result<()> {
+        let mut transaction = self.0.begin().await?;
+        for event in events {
+            let insert = query("INSERT INTO events (task_id, event) VALUES (?, ?)");
+            insert.bind(id).bind(Json(event)).execute(&mut *transaction).await?;
+        }
+        let trim = query(
+            "DELETE FROM events WHERE task_id = ?1
+             AND id <= (SELECT id FROM events WHERE task_id = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
+        );
+        trim.bind(id).bind(EVENTS_KEPT).execute(&mut *transaction).await?;
+        transaction.commit().await
+    }
+
+    pub async fn connections(&self) -> Result<Vec<ConnectionRecord>> {
+        query_as("SELECT * FROM connections ORDER BY name COLLATE NOCASE").fetch_all(&self.0).await
+    }
+
+    pub async fn connection(&self, id: i64) -> Result<Option<ConnectionRecord>> {
+        query_as("SELECT * FROM connections WHERE id = ?").bind(id).fetch_optional(&self.0).await
+    }
+
+    /// `false` if the name is taken.
+    pub async fn add_connection(&self, name: &str, form: &ConnectionForm, password: Option<&Sealed>) -> Result<bool> {
+        let insert = query("INSERT INTO connections (name, form, password) VALUES (?, ?, ?) ON CONFLICT DO NOTHING");
+        Ok(insert.bind(name).bind(Json(form)).bind(password).execute(&self.0).await?.rows_affected() == 1)
+    }
+
+    pub async fn delete_connection(&self, id: i64) -> Result<()> {
+        query("DELETE FROM connections WHERE id = ?").bind(id).execute(&self.0).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use penstock_model::EventLevel;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn each_task_keeps_its_newest_events() {
+        let folder = tempfile::tempdir().unwrap();
+        let control = crate::Control::open(folder.path()).await.unwrap();
+        let (quiet, busy) = (control.create_draft().await.unwrap(), control.create_draft().await.unwrap());
+        let event = |at_ms| TaskEvent { at_ms, level: EventLevel::Info, message: String::new() };
+        control.store.add_events(&quiet, &[event(0)]).await.unwrap();
+        control.store.add_events(&busy, &(1..=600).map(event).collect::<Vec<_>>()).await.unwrap();
+        assert_eq!(control.store.events(&busy).await.unwrap(), (101..=600).rev().map(event).collect::<Vec<_>>());
+        assert_eq!(control.store.events(&quiet).await.unwrap(), [event(0)]);
+    }
+
+    #[tokio::test]
+    async fn a_newer_format_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).await.unwrap();
+        let later = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
+                     VALUES (9999, '', TRUE, x'', 0)";
+        query(later).execute(&store.0).await.unwrap();
+        store.close().await;
+        assert!(matches!(Store::open(folder.path()).await, Err(OpenError::NewerFormat(_))));
+    }
+}

@@ -1,0 +1,233 @@
+//! Starts, stops and watches tasks. The store says what a task should be doing, and is written first, so a
+//! server that is killed at any point takes up the same work again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use penstock_model::console::Command;
+use penstock_model::{EventLevel, Problem, Progress, TaskEvent, TaskState};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::sync::CancellationToken;
+
+use crate::runtime::{self, Ending, Handle};
+use crate::store::TaskRecord;
+use crate::{Control, Error};
+
+const PROGRESS_SAVED_EVERY: Duration = Duration::from_secs(3);
+const EVENTS_SAVED_AT_ONCE: usize = 256;
+
+#[derive(Clone)]
+pub(crate) struct Run {
+    handle: Handle,
+    /// Cancelled once the run's outcome is in the store.
+    ended: CancellationToken,
+}
+
+impl Run {
+    /// `None` while a resumed run has yet to read its checkpoints, and so knows less than the store.
+    pub fn progress(&self) -> Option<Progress> {
+        Some(self.handle.progress()).filter(|progress| !progress.tables.is_empty())
+    }
+
+    pub fn handle(&self) -> &Handle {
+        &self.handle
+    }
+
+    async fn stop(&self) {
+        self.handle.stop();
+        self.ended.cancelled().await;
+    }
+}
+
+impl Control {
+    /// Takes up the tasks that were running when the last server ended.
+    pub async fn resume_running_tasks(self: &Arc<Self>) -> Result<(), Error> {
+        for task in self.store.tasks().await? {
+            if matches!(task.state, TaskState::Running | TaskState::Finishing) {
+                self.note(&task.id, EventLevel::Info, "The server has restarted; the task goes on.").await;
+                self.launch(&task, task.state);
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops every run and leaves its state as it is, for the next server.
+    pub async fn shut_down(&self) {
+        self.prechecks.lock().clear();
+        let runs: Vec<Run> = self.runs.lock().values().cloned().collect();
+        runs.iter().for_each(|run| run.handle.stop());
+        for run in runs {
+            run.ended.cancelled().await;
+        }
+        self.store.close().await;
+    }
+
+    pub async fn command(self: &Arc<Self>, id: &str, command: Command) -> Result<(), Error> {
+        self.change(id, move |control, task| async move {
+            if !command.applies_to(task.state) {
+                return Err(Error::WrongState(command));
+            }
+            if command == Command::Start {
+                let report = task.precheck.as_ref().ok_or(Error::NoPrecheck)?;
+                if !report.allows_start(&task.ignored) {
+                    return Err(Error::Blocked(report.obstacles(&task.ignored)));
+                }
+            }
+            let (state, message) = match command {
+                Command::Start => (TaskState::Running, "Started."),
+                Command::Resume => (TaskState::Running, "Resumed."),
+                Command::Pause => (TaskState::Paused, "Paused."),
+                Command::Finish => (TaskState::Finishing, "Finishing once the source's latest change has arrived."),
+            };
+            // The run may have ended by itself since the task was read.
+            if !control.store.move_state(&task.id, task.state, state).await? {
+                return Err(Error::WrongState(command));
+            }
+            control.note(&task.id, EventLevel::Info, message).await;
+            let was_running = matches!(task.state, TaskState::Running | TaskState::Finishing);
+            match control.run(&task.id) {
+                Some(run) if command == Command::Pause => run.stop().await,
+                Some(run) if was_running => run.handle.finish(),
+                None if was_running => {}
+                failed_a_moment_ago => {
+                    if let Some(run) = failed_a_moment_ago {
+                        run.ended.cancelled().await;
+                    }
+                    control.launch(&task, state);
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// Deletes the task whatever its state. Returns what had to be left behind, if anything.
+    pub async fn delete(self: &Arc<Self>, id: &str) -> Result<Option<Problem>, Error> {
+        self.change(id, |control, task| async move {
+            control.prechecks.lock().remove(&task.id);
+            if let Some(run) = control.run(&task.id) {
+                run.stop().await;
+            }
+            // The record goes first: a task must never run again once its checkpoints are gone.
+            control.store.delete_task(&task.id).await?;
+            tracing::info!(task = task.id, "Deleted.");
+            if task.state == TaskState::Draft {
+                return Ok(None);
+            }
+            Ok(control.forget(&task).await.err())
+        })
+        .await
+    }
+
+    async fn forget(&self, task: &TaskRecord) -> Result<(), Problem> {
+        // Without the passwords the change log can still be removed.
+        let without_passwords = |_| task.form.definition(&task.id, Default::default(), Default::default());
+        let task = self.definition(task).unwrap_or_else(without_passwords);
+        runtime::forget(&task, self.data_dir.path()).await.map_err(|cause| {
+            let (id, database, address) = (task.id(), &task.meta_database, task.destination.address());
+            let message = format!("Its checkpoints remain in the database {database} on {address}. {}", cause.message);
+            tracing::warn!(task = id, "{message}");
+            let remedy = format!(
+                "They do no harm. They are the rows of task {id}; drop {database} once no other task writes there."
+            );
+            Problem { code: "checkpoints-left".into(), message, remedy }
+        })
+    }
+
+    pub(crate) fn run(&self, id: &str) -> Option<Run> {
+        self.runs.lock().get(id).cloned()
+    }
+
+    fn launch(self: &Arc<Self>, task: &TaskRecord, state: TaskState) {
+        let (handle, events) = Handle::new();
+        if state == TaskState::Finishing {
+            handle.finish();
+        }
+        let (definition, data_dir, steered) = (self.definition(task), self.data_dir.path().to_owned(), handle.clone());
+        let work = async move { runtime::run(definition?, data_dir, steered).await };
+        self.supervise(task.id.clone(), handle, events, work);
+    }
+
+    fn supervise(
+        self: &Arc<Self>,
+        id: String,
+        handle: Handle,
+        mut events: UnboundedReceiver<TaskEvent>,
+        work: impl Future<Output = Result<Ending, Problem>> + Send + 'static,
+    ) {
+        let (control, run) = (self.clone(), Run { handle, ended: CancellationToken::new() });
+        self.runs.lock().insert(id.clone(), run.clone());
+        tokio::spawn(async move {
+            let _ended = run.ended.clone().drop_guard();
+            // Spawned apart, so that a panic arrives here as an error.
+            let mut work = tokio::spawn(work);
+            let mut saving = tokio::time::interval(PROGRESS_SAVED_EVERY);
+            let mut batch = Vec::new();
+            let outcome = loop {
+                tokio::select! {
+                    outcome = &mut work => break outcome.unwrap_or_else(|panic| Err(Error::from(panic).into())),
+                    1.. = events.recv_many(&mut batch, EVENTS_SAVED_AT_ONCE) => {
+                        control.record_events(&id, &std::mem::take(&mut batch)).await;
+                    }
+                    _ = saving.tick() => control.save_progress(&id, &run).await,
+                }
+            };
+            // After a panic, this ends whatever the run had spawned.
+            run.handle.stop();
+            batch.extend(std::iter::from_fn(|| events.try_recv().ok()));
+            control.record_events(&id, &batch).await;
+            control.save_progress(&id, &run).await;
+            if let Err(error) = control.save_outcome(&id, outcome).await {
+                tracing::error!(task = id, "cannot store how the task ended: {error}");
+            }
+            control.runs.lock().remove(&id);
+        });
+    }
+
+    async fn save_progress(&self, id: &str, run: &Run) {
+        if let Some(progress) = run.progress()
+            && let Err(error) = self.store.put_progress(id, &progress).await
+        {
+            tracing::error!(task = id, "cannot store the progress: {error}");
+        }
+    }
+
+    async fn save_outcome(&self, id: &str, outcome: Result<Ending, Problem>) -> sqlx::Result<()> {
+        match outcome {
+            Ok(Ending::Stopped) => Ok(()),
+            Ok(Ending::Finished) => {
+                self.note(id, EventLevel::Info, "Finished.").await;
+                self.store.set_state(id, TaskState::Finished, None).await
+            }
+            Err(problem) => {
+                self.note(id, EventLevel::Error, format!("Failed: {}", problem.message)).await;
+                self.store.set_state(id, TaskState::Failed, Some(&problem)).await
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_task_and_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let control = Control::open(folder.path()).await.unwrap();
+        let (sound, broken) = (control.create_draft().await.unwrap(), control.create_draft().await.unwrap());
+        let (release, released) = tokio::sync::oneshot::channel();
+        let (handle, events) = Handle::new();
+        control.supervise(sound.clone(), handle, events, async { Ok(released.await.unwrap()) });
+        let (handle, events) = Handle::new();
+        control.supervise(broken.clone(), handle, events, async { panic!("a bug") });
+
+        control.run(&broken).unwrap().ended.cancelled().await;
+        let task = control.task(&broken).await.unwrap();
+        assert_eq!((task.state, task.problem.unwrap().code.as_str()), (TaskState::Failed, "internal"));
+
+        release.send(Ending::Finished).unwrap();
+        control.run(&sound).unwrap().ended.cancelled().await;
+        assert_eq!(control.task(&sound).await.unwrap().state, TaskState::Finished);
+    }
+}

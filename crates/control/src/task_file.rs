@@ -1,0 +1,192 @@
+//! Reads a task file, and fills in `${VARIABLE}` in its two URLs.
+
+use std::env::{self, VarError};
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use penstock_model::{Endpoint, EndpointError, FieldError, TaskDefinition};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, Visitor};
+
+pub const MAX_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TaskFileError {
+    #[error("cannot be read: {0}")]
+    Unreadable(#[from] io::Error),
+    #[error("is larger than {} MiB, the limit for a task file; select whole databases", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error("is not UTF-8 text ({0}); save it as UTF-8")]
+    NotUtf8(#[from] std::string::FromUtf8Error),
+    #[error("is not valid JSON: {0}")]
+    NotJson(serde_json::Error),
+    #[error("is not a valid task: {0}")]
+    Mistyped(serde_path_to_error::Error<serde_json::Error>),
+    #[error("is not a valid task:{}", .0.iter().map(|error| format!("\n  {error}")).collect::<String>())]
+    Fields(Vec<FieldError>),
+}
+
+/// No message repeats a variable's value, or text of the URL that is not plainly a variable's name.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+enum UrlError {
+    #[error("the environment variable {0} is not set; set it, or write the value in the file")]
+    Unset(String),
+    #[error("the environment variable {0} is not UTF-8 text")]
+    NotUtf8(String),
+    #[error("${{ must begin a variable such as ${{PASSWORD}}; in a password, write $ as %24")]
+    BadVariable,
+    #[error(transparent)]
+    Endpoint(#[from] EndpointError),
+}
+
+type Variables<'a> = &'a dyn Fn(&str) -> Result<String, VarError>;
+
+pub fn read(path: &Path) -> Result<TaskDefinition, TaskFileError> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(TaskFileError::TooLarge);
+    }
+    parse(&String::from_utf8(bytes)?, &|name| env::var(name))
+}
+
+fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, TaskFileError> {
+    let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let mut track = serde_path_to_error::Track::new();
+    // `deserialize_any`, because serde_json would quote a stray string itself, and that may be a URL.
+    let task = serde_path_to_error::Deserializer::new(&mut json, &mut track).deserialize_any(TaskVisitor(variables));
+    let task = task.map_err(|error| match error.is_data() {
+        true => TaskFileError::Mistyped(serde_path_to_error::Error::new(track.path(), error)),
+        false => TaskFileError::NotJson(error),
+    })?;
+    json.end().map_err(TaskFileError::NotJson)?;
+    let errors = task.field_errors();
+    if errors.is_empty() { Ok(task) } else { Err(TaskFileError::Fields(errors)) }
+}
+
+/// A value may hold any character in the user, the password or an option, because there it is percent-encoded.
+/// Elsewhere it stands as it is, so that a variable can hold `host:port` or the whole URL.
+fn expand(template: &str, variables: Variables) -> Result<String, UrlError> {
+    let (mut url, mut rest, mut in_options) = (String::new(), template, false);
+    while let Some((literal, variable)) = rest.split_once("${") {
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let (name, after) = variable.split_once('}').filter(|(name, _)| is_name(name)).ok_or(UrlError::BadVariable)?;
+        let value = variables(name).map_err(|error| match error {
+            VarError::NotPresent => UrlError::Unset(name.into()),
+            VarError::NotUnicode(_) => UrlError::NotUtf8(name.into()),
+        })?;
+        url.push_str(literal);
+        in_options |= literal.contains('?');
+        let in_account = after.split('?').next().is_some_and(|before_options| before_options.contains('@'));
+        if in_account || in_options {
+            url.extend(utf8_percent_encode(&value, NON_ALPHANUMERIC));
+        } else {
+            url.push_str(&value);
+        }
+        rest = after;
+    }
+    url.push_str(rest);
+    url.parse::<Endpoint>()?;
+    Ok(url)
+}
+
+/// Expands the URLs while the task is parsed, so that every error keeps its field and its line.
+struct TaskVisitor<'a>(Variables<'a>);
+
+impl<'de> Visitor<'de> for TaskVisitor<'_> {
+    type Value = TaskDefinition;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object with name, source, destination and objects")
+    }
+
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<TaskDefinition, E> {
+        Err(E::invalid_type(de::Unexpected::Other("string"), &self))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<TaskDefinition, A::Error> {
+        TaskDefinition::deserialize(MapAccessDeserializer::new(TaskFields { fields, variables: self.0, at_url: false }))
+    }
+}
+
+struct TaskFields<'a, A> {
+    fields: A,
+    variables: Variables<'a>,
+    at_url: bool,
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for TaskFields<'_, A> {
+    type Error = A::Error;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
+        let Some(key) = self.fields.next_key::<String>()? else { return Ok(None) };
+        self.at_url = matches!(key.as_str(), "source" | "destination");
+        seed.deserialize(key.into_deserializer()).map(Some)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
+        if self.at_url {
+            seed.deserialize(self.fields.next_value_seed(UrlSeed(self.variables))?.into_deserializer())
+        } else {
+            self.fields.next_value_seed(seed)
+        }
+    }
+}
+
+struct UrlSeed<'a>(Variables<'a>);
+
+impl<'de> DeserializeSeed<'de> for UrlSeed<'_> {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
+        expand(&String::deserialize(deserializer)?, self.0).map_err(de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const AWKWARD: &str = "p@ss/w:rd?#%41 ${X}\"\\é\n";
+
+    fn variables(name: &str) -> Result<String, VarError> {
+        match name {
+            "AWKWARD" => Ok(AWKWARD.into()),
+            "ADDRESS" => Ok("db:3307".into()),
+            "URL" => Ok("mysql://u:a%2Fb@whole".into()),
+            _ => Err(VarError::NotPresent),
+        }
+    }
+
+    fn with_source(source: &str) -> Result<TaskDefinition, TaskFileError> {
+        let rest = r#""destination": "mysql://u@two", "objects": [{"database": "${ADDRESS}"}]"#;
+        parse(&format!("\u{feff}{{\"name\": \"shop\",\n\"source\": \"{source}\",\n{rest}}}"), &variables)
+    }
+
+    #[test]
+    fn a_variable_may_hold_any_character() {
+        let task = with_source("mysql://u:${AWKWARD}@${ADDRESS}?ssl-mode=verify-ca&ssl-ca=${AWKWARD}").unwrap();
+        assert_eq!((task.source.password.expose(), task.source.address().as_str()), (AWKWARD, "db:3307"));
+        assert_eq!(task.source.tls.ca_file.as_deref(), Some(AWKWARD));
+        assert_eq!(task.objects[0].database, "${ADDRESS}");
+    }
+
+    #[test]
+    fn a_variable_may_hold_the_whole_url() {
+        let source = with_source("${URL}?ssl-mode=required").unwrap().source;
+        assert_eq!((source.host.as_str(), source.password.expose()), ("whole", "a/b"));
+    }
+
+    #[test]
+    fn an_error_names_field_and_line_but_no_password() {
+        let message = with_source("mysql://u:${MISSING}@db").unwrap_err().to_string();
+        assert!(message.contains("source: the environment variable MISSING is not set"), "{message}");
+        assert!(message.contains("line 2"), "{message}");
+        for source in ["mysql://u:${hunter2@db", "mysql://u:hunter2/@db", "mysql://u:hunter2\n@db"] {
+            assert!(!with_source(source).unwrap_err().to_string().contains("hunter2"), "{source}");
+        }
+        assert!(!parse(r#""mysql://u:hunter2@db""#, &variables).unwrap_err().to_string().contains("hunter2"));
+    }
+}

@@ -1,0 +1,11 @@
+//! What the console's pages and its server send each other. No stored password is among it.
+
+mod connection;
+mod form;
+mod report;
+mod views;
+
+pub use connection::{ConnectionForm, PasswordInput, SavedConnection};
+pub use form::{ConnectionsForm, FormPart, ObjectsForm, SettingsForm, TaskForm, WizardStep};
+pub use report::PrecheckReport;
+pub use views::{Command, Connectivity, Refusal, TableQuery, TaskDetail, TaskSetup, TaskSummary};

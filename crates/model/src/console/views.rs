@@ -1,0 +1,112 @@
+//! What the pages read, and what they may ask for.
+
+use serde::{Deserialize, Serialize};
+
+use super::{PrecheckReport, TaskForm, WizardStep};
+use crate::{
+    Check, Environment, FieldError, Phase, Problem, Retry, ServerSummary, Stage, TableProgress, TaskEvent, TaskState,
+};
+
+/// Why the server did not do what a page asked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    NoSuchTask,
+    Fields(Vec<FieldError>),
+    Problem(Problem),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Command {
+    Start,
+    Pause,
+    Resume,
+    Finish,
+}
+
+impl Command {
+    pub fn applies_to(self, state: TaskState) -> bool {
+        use TaskState::{Draft, Failed, Finishing, Paused, Retrying, Running};
+        match self {
+            Self::Start => state == Draft,
+            Self::Pause => matches!(state, Running | Retrying | Finishing),
+            Self::Resume => matches!(state, Paused | Failed),
+            Self::Finish => matches!(state, Running | Retrying | Paused),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Connectivity {
+    pub source: Result<ServerSummary, Problem>,
+    pub destination: Result<ServerSummary, Problem>,
+}
+
+impl Connectivity {
+    pub fn holds(&self) -> bool {
+        self.source.is_ok() && self.destination.is_ok()
+    }
+}
+
+/// How a task is, or is being, set up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskSetup {
+    pub id: String,
+    pub state: TaskState,
+    pub form: TaskForm,
+    /// The furthest step that can be opened.
+    pub reached: WizardStep,
+    /// The latest precheck, unless the form has changed since.
+    pub precheck: Option<PrecheckReport>,
+    pub ignored: Vec<Check>,
+}
+
+/// A row of the task list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskSummary {
+    pub id: String,
+    pub name: String,
+    pub state: TaskState,
+    pub environment: Option<Environment>,
+    /// `host:port`; `None` in a draft that has no host yet.
+    pub source: Option<String>,
+    pub destination: Option<String>,
+    pub phases: Vec<Phase>,
+    pub stage: Stage,
+    /// Every table follows the stream.
+    pub tables_ready: bool,
+    pub schema_done: f64,
+    pub copy_done: f64,
+    pub rows_copied: u64,
+    pub changes_applied: u64,
+    pub conflicts: u64,
+    /// `None` while the task is not running.
+    pub rows_per_second: Option<f64>,
+    pub lag_ms: Option<u64>,
+    pub backlog_bytes: u64,
+    pub retry: Option<Retry>,
+    /// Why it failed.
+    pub problem: Option<Problem>,
+}
+
+/// A task can have many thousands of tables, so its page asks for a few at a time.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableQuery {
+    pub search: String,
+    pub page: usize,
+}
+
+impl TableQuery {
+    pub const PAGE_SIZE: usize = 50;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskDetail {
+    pub summary: TaskSummary,
+    /// One page of the tables that match the query.
+    pub tables: Vec<TableProgress>,
+    pub matching_tables: usize,
+    /// Newest first.
+    pub events: Vec<TaskEvent>,
+}
