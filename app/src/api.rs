@@ -1,0 +1,102 @@
+//! The server functions. Each hands its work to `penstock_control`.
+
+use leptos::prelude::*;
+use leptos::server_fn::codec::Json;
+use penstock_model::console::{
+    Command, ConnectionForm, ConnectionsForm, Connectivity, FormPart, Refusal, SavedConnection, TableQuery, TaskDetail,
+    TaskSetup, TaskSummary, WizardStep,
+};
+use penstock_model::{Check, DatabaseSummary, Problem};
+
+/// A refusal is an ordinary answer. The outer error is for a request that got none.
+pub type Reply<T> = Result<Result<T, Refusal>, ServerFnError>;
+
+#[cfg(feature = "ssr")]
+fn control() -> Result<std::sync::Arc<penstock_control::Control>, ServerFnError> {
+    use_context().ok_or_else(|| ServerFnError::new("the server has no store"))
+}
+
+#[cfg(feature = "ssr")]
+fn reply<T>(outcome: Result<T, penstock_control::Error>) -> Reply<T> {
+    Ok(outcome.map_err(Refusal::from))
+}
+
+#[server(prefix = "/console", endpoint = "list_tasks", input = Json)]
+pub async fn list_tasks() -> Reply<Vec<TaskSummary>> {
+    reply(control()?.summaries().await)
+}
+
+#[server(prefix = "/console", endpoint = "read_task", input = Json)]
+pub async fn read_task(id: String, query: TableQuery) -> Reply<TaskDetail> {
+    reply(control()?.detail(&id, &query).await)
+}
+
+#[server(prefix = "/console", endpoint = "command_task", input = Json)]
+pub async fn command_task(id: String, command: Command) -> Reply<()> {
+    reply(control()?.command(&id, command).await)
+}
+
+#[server(prefix = "/console", endpoint = "delete_task", input = Json)]
+pub async fn delete_task(id: String) -> Reply<Option<Problem>> {
+    reply(control()?.delete(&id).await)
+}
+
+#[server(prefix = "/console", endpoint = "reconnect_task", input = Json)]
+pub async fn reconnect_task(id: String, form: ConnectionsForm) -> Reply<Connectivity> {
+    reply(control()?.reconnect(&id, form).await)
+}
+
+#[server(prefix = "/console", endpoint = "create_draft", input = Json)]
+pub async fn create_draft() -> Reply<String> {
+    reply(control()?.create_draft().await)
+}
+
+#[server(prefix = "/console", endpoint = "read_setup", input = Json)]
+pub async fn read_setup(id: String) -> Reply<TaskSetup> {
+    reply(control()?.setup(&id).await)
+}
+
+#[server(prefix = "/console", endpoint = "save_draft", input = Json)]
+pub async fn save_draft(id: String, part: FormPart) -> Reply<()> {
+    reply(control()?.save_draft(&id, part).await)
+}
+
+#[server(prefix = "/console", endpoint = "test_connectivity", input = Json)]
+pub async fn test_connectivity(id: String) -> Reply<Connectivity> {
+    reply(control()?.test_connectivity(&id).await)
+}
+
+#[server(prefix = "/console", endpoint = "complete_step", input = Json)]
+pub async fn complete_step(id: String, step: WizardStep) -> Reply<()> {
+    reply(control()?.complete_step(&id, step).await)
+}
+
+#[server(prefix = "/console", endpoint = "browse_source", input = Json)]
+pub async fn browse_source(id: String) -> Reply<Vec<DatabaseSummary>> {
+    reply(control()?.browse(&id).await)
+}
+
+#[server(prefix = "/console", endpoint = "start_precheck", input = Json)]
+pub async fn start_precheck(id: String) -> Reply<()> {
+    reply(control()?.start_precheck(&id).await)
+}
+
+#[server(prefix = "/console", endpoint = "ignore_alert", input = Json)]
+pub async fn ignore_alert(id: String, check: Check, ignored: bool) -> Reply<()> {
+    reply(control()?.set_ignored(&id, check, ignored).await)
+}
+
+#[server(prefix = "/console", endpoint = "list_connections", input = Json)]
+pub async fn list_connections() -> Reply<Vec<SavedConnection>> {
+    reply(control()?.saved_connections().await)
+}
+
+#[server(prefix = "/console", endpoint = "save_connection", input = Json)]
+pub async fn save_connection(name: String, form: ConnectionForm, task: Option<String>) -> Reply<()> {
+    reply(control()?.save_connection(&name, form, task.as_deref()).await)
+}
+
+#[server(prefix = "/console", endpoint = "delete_connection", input = Json)]
+pub async fn delete_connection(id: i64) -> Reply<()> {
+    reply(control()?.delete_connection(id).await)
+}

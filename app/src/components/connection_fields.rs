@@ -1,0 +1,122 @@
+use leptos::prelude::*;
+use penstock_model::console::{ConnectionForm, PasswordInput};
+use penstock_model::{Tls, TlsMode};
+
+use super::{Dialog, Select, TextField};
+use crate::remote::{Request, ask};
+use crate::{api, format};
+
+/// `side` starts each field's path.
+#[component]
+pub fn ConnectionFields(side: &'static str, form: RwSignal<ConnectionForm>, request: Request) -> impl IntoView {
+    let field = move |name: &str| format!("{side}.{name}");
+    let password = create_slice(
+        form,
+        |form| match &form.password {
+            PasswordInput::Typed(text) => text.clone(),
+            PasswordInput::Stored { .. } => String::new(),
+        },
+        |form, text| form.password = PasswordInput::Typed(text),
+    );
+    let password_placeholder = Signal::derive(move || match form.read().password {
+        PasswordInput::Typed(_) => "",
+        _ if form.read().has_stored_password() => "Stored; type to replace",
+        _ => "Enter it again",
+    });
+    let tls_mode = create_slice(form, |form| form.tls.mode, |form, mode| set_mode(&mut form.tls, mode));
+    let mode = tls_mode.0;
+    let file = move |label, name: &str, placeholder, path: fn(&mut Tls) -> &mut Option<String>| {
+        let value = create_slice(
+            form,
+            move |form| path(&mut form.tls.clone()).take().unwrap_or_default(),
+            move |form, text: String| *path(&mut form.tls) = Some(text).filter(|text| !text.is_empty()),
+        );
+        view! { <TextField label field=field(name) value request placeholder=Signal::stored(placeholder) /> }
+    };
+    let has_certificate = form.with_untracked(|form| form.tls.cert_file.is_some() || form.tls.key_file.is_some());
+    let certificate_shown = RwSignal::new(has_certificate);
+    let certificate_wanted = Memo::new(move |_| {
+        certificate_shown.get() || form.with(|form| form.tls.cert_file.is_some() || form.tls.key_file.is_some())
+    });
+    let certificate = move || match (mode.get(), certificate_wanted.get()) {
+        (TlsMode::Disabled, _) => ().into_any(),
+        (_, false) => view! {
+            <button type="button" class="link self-start text-xs" on:click=move |_| certificate_shown.set(true)>
+                "Add a client certificate"
+            </button>
+        }
+        .into_any(),
+        (_, true) => view! {
+            <div class="grid grid-cols-2 gap-3">
+                {file("Client certificate", "ssl-cert", "/path/to/cert.pem", |tls| &mut tls.cert_file)}
+                {file("Client key", "ssl-key", "/path/to/key.pem", |tls| &mut tls.key_file)}
+            </div>
+        }
+        .into_any(),
+    };
+    let ca = move || file("CA file", "ssl-ca", "A PEM file on the machine that runs Penstock", |tls| &mut tls.ca_file);
+    view! {
+        <div class="grid grid-cols-[1fr_7rem] gap-3">
+            <TextField label="Host" field=field("host") value=slice!(form.host) request placeholder="db.example.com" />
+            <TextField label="Port" field=field("port") value=slice!(form.port) request numeric=true />
+        </div>
+        <div class="grid grid-cols-2 gap-3">
+            <TextField label="User" field=field("user") value=slice!(form.user) request />
+            <TextField
+                label="Password"
+                field=field("password")
+                kind="password"
+                value=password
+                request
+                placeholder=password_placeholder
+            />
+        </div>
+        <div>
+            <Select
+                label="TLS"
+                id=field("ssl-mode")
+                options=TlsMode::ALL.map(|mode| (mode, format::tls(mode).to_owned())).to_vec()
+                value=tls_mode
+            />
+        </div>
+        {move || mode.get().verifies().then(ca)}
+        {certificate}
+    }
+}
+
+/// Drops the files that the mode has no use for, since their fields are then hidden.
+fn set_mode(tls: &mut Tls, mode: TlsMode) {
+    tls.mode = mode;
+    if !mode.verifies() {
+        tls.ca_file = None;
+    }
+    if mode == TlsMode::Disabled {
+        (tls.cert_file, tls.key_file) = (None, None);
+    }
+}
+
+/// Names a connection, tests it and saves it. `task` holds the form's stored password, if it has one.
+#[component]
+pub fn SaveConnectionDialog(
+    form: ConnectionForm,
+    task: Option<String>,
+    #[prop(into)] on_saved: Callback<()>,
+    #[prop(into)] on_close: Callback<()>,
+) -> impl IntoView {
+    let (name, form, request) = (RwSignal::new(String::new()), RwSignal::new(form), Request::default());
+    let save = move || {
+        let saving = api::save_connection(name.get_untracked(), form.get_untracked(), task.clone());
+        request.send(async move {
+            ask(saving).await?;
+            on_saved.try_run(());
+            on_close.try_run(());
+            Ok(())
+        });
+    };
+    view! {
+        <Dialog title="Save a connection" action="Test and save" request on_confirm=save on_close>
+            <TextField label="Name" field="connection.name" value=(name.into(), name.into()) request />
+            <ConnectionFields side="connection" form request />
+        </Dialog>
+    }
+}

@@ -1,0 +1,125 @@
+//! A task's name, source and destination: the wizard's first step, and the page that mends a stopped task.
+
+use leptos::prelude::*;
+use leptos::reactive::wrappers::write::SignalSetter;
+use leptos::task::spawn_local;
+use penstock_model::console::{ConnectionForm, ConnectionsForm, Connectivity, PasswordInput, SavedConnection};
+use penstock_model::{Problem, ServerSummary};
+
+use super::{ConnectionFields, Notice, ProblemNotice, SaveConnectionDialog, Section, Select, TextField, Tone};
+use crate::api;
+use crate::remote::{Request, ask};
+
+#[derive(Clone, Copy)]
+struct Side {
+    form: RwSignal<ConnectionForm>,
+    tested: RwSignal<Option<Result<ServerSummary, Problem>>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct EndpointsState {
+    name: RwSignal<String>,
+    source: Side,
+    destination: Side,
+}
+
+impl EndpointsState {
+    pub fn new(form: ConnectionsForm) -> Self {
+        let side = |form| Side { form: RwSignal::new(form), tested: RwSignal::new(None) };
+        Self { name: RwSignal::new(form.name), source: side(form.source), destination: side(form.destination) }
+    }
+
+    pub fn form(self) -> ConnectionsForm {
+        let (source, destination) = (self.source.form.get(), self.destination.form.get());
+        ConnectionsForm { name: self.name.get(), source, destination }
+    }
+
+    /// Shows each end's result, and says whether both answered.
+    pub fn show(self, connectivity: Connectivity) -> bool {
+        let holds = connectivity.holds();
+        self.source.tested.try_set(Some(connectivity.source));
+        self.destination.tested.try_set(Some(connectivity.destination));
+        holds
+    }
+}
+
+#[component]
+pub fn Endpoints(task: String, state: EndpointsState, saved: Vec<SavedConnection>, request: Request) -> impl IntoView {
+    let (task, saved, name) = (StoredValue::new(task), RwSignal::new(saved), state.name);
+    view! {
+        <div class="card p-4">
+            <div class="max-w-md">
+                <TextField label="Task name" field="name" value=(name.into(), name.into()) request />
+            </div>
+        </div>
+        <div class="grid gap-4 md:grid-cols-2">
+            <Section title="Source" hint="The MySQL or MariaDB server to read from.">
+                <SideFields name="source" side=state.source task saved request />
+            </Section>
+            <Section title="Destination" hint="The MySQL or MariaDB server to write to.">
+                <SideFields name="destination" side=state.destination task saved request />
+            </Section>
+        </div>
+    }
+}
+
+#[component]
+fn SideFields(
+    name: &'static str,
+    side: Side,
+    task: StoredValue<String>,
+    saved: RwSignal<Vec<SavedConnection>>,
+    request: Request,
+) -> impl IntoView {
+    let Side { form, tested } = side;
+    Effect::watch(move || form.track(), move |(), _, _| tested.set(None), false);
+    let options = Signal::derive(move || {
+        let manual = if saved.read().is_empty() { "None saved yet" } else { "Enter the details below" };
+        let named = saved.get().into_iter().map(|connection| (Some(connection.id), connection.name));
+        std::iter::once((None, manual.to_owned())).chain(named).collect::<Vec<_>>()
+    });
+    let chosen = Signal::derive(move || matching(&saved.read(), &form.read()));
+    let choose = SignalSetter::map(move |id: Option<i64>| {
+        let connection = saved.get_untracked().into_iter().find(|connection| Some(connection.id) == id);
+        form.set(connection.map(|connection| connection.form).unwrap_or_default());
+        request.clear_field_error(name);
+    });
+    let saving = RwSignal::new(false);
+    let reload = move || {
+        spawn_local(async move {
+            if let Ok(connections) = ask(api::list_connections()).await {
+                saved.try_set(connections);
+            }
+        });
+    };
+    let dialog = move || {
+        let (form, task) = (form.get_untracked(), Some(task.get_value()));
+        view! { <SaveConnectionDialog form task on_saved=reload on_close=move || saving.set(false) /> }
+    };
+    let result = |result: Result<ServerSummary, Problem>| match result {
+        Ok(server) => {
+            let text =
+                format!("Connected to {}, {} TLS.", server.product, if server.encrypted { "with" } else { "without" });
+            view! { <Notice tone=Tone::Good>{text}</Notice> }.into_any()
+        }
+        Err(problem) => view! { <ProblemNotice problem /> }.into_any(),
+    };
+    view! {
+        <div class="flex items-end gap-2 border-b border-line pb-4">
+            <Select label="Saved connection" id=format!("{name}.saved") options value=(chosen, choose) />
+            <button type="button" class="button" on:click=move |_| saving.set(true)>"Save as…"</button>
+        </div>
+        <ConnectionFields side=name form request />
+        {move || tested.get().map(result)}
+        {move || saving.get().then(dialog)}
+    }
+}
+
+/// The saved connection that the form shows: the one that was picked or, after a reload, one like it.
+fn matching(saved: &[SavedConnection], form: &ConnectionForm) -> Option<i64> {
+    let alike = |saved: &&SavedConnection| {
+        let retyped = matches!(&form.password, PasswordInput::Typed(text) if !text.is_empty());
+        saved.form.account() == form.account() && saved.form.tls == form.tls && !retyped
+    };
+    saved.iter().find(|saved| saved.form == *form).or_else(|| saved.iter().find(alike)).map(|saved| saved.id)
+}

@@ -1,0 +1,30 @@
+//! The parts that several pages share.
+
+mod code;
+mod connection_fields;
+mod dialog;
+mod endpoints;
+mod form;
+mod icon;
+mod layout;
+mod loading;
+mod notice;
+mod settings_summary;
+mod status;
+mod task_actions;
+mod theme;
+
+pub use code::CodeBlock;
+pub use connection_fields::{ConnectionFields, SaveConnectionDialog};
+pub use dialog::Dialog;
+pub use endpoints::{Endpoints, EndpointsState};
+pub use form::{FieldMessage, SearchBox, Section, Select, SubmitButton, TextField, on_submit};
+pub use icon::Icon;
+pub use layout::{Layout, Leftovers, PageHeader};
+pub use loading::{Waiting, load, redirect};
+pub use notice::{EmptyState, Notice, ProblemNotice, RefusalNotice, Tone};
+pub use settings_summary::SettingsSummary;
+pub use status::{Badge, EnvironmentTag, PhaseMeter, route, state_badge};
+pub use task_actions::TaskActions;
+#[cfg(feature = "ssr")]
+pub use theme::Theme;

@@ -1,0 +1,87 @@
+//! A task's state and phases, by icon and word as well as by colour.
+
+use leptos::prelude::*;
+use penstock_model::console::TaskSummary;
+use penstock_model::{Environment, Phase, Stage, TaskState};
+
+use super::{Icon, Tone};
+use crate::format;
+
+/// A stream further behind than this is catching up.
+const IN_STEP_LAG_MS: u64 = 5000;
+
+#[component]
+pub fn Badge(tone: Tone, icon: Icon, text: &'static str) -> impl IntoView {
+    view! {
+        <span class=format!("inline-flex items-center gap-1.5 align-middle font-medium whitespace-nowrap {}", tone.text())>
+            {icon.view()}
+            {text}
+        </span>
+    }
+}
+
+pub fn state_badge(state: TaskState) -> AnyView {
+    let (tone, icon, text) = match state {
+        TaskState::Draft => (Tone::Neutral, Icon::Pencil, "Draft"),
+        TaskState::Running => (Tone::Good, Icon::Pulse, "Running"),
+        TaskState::Retrying => (Tone::Warn, Icon::Retry, "Retrying"),
+        TaskState::Finishing => (Tone::Accent, Icon::Spinner, "Finishing"),
+        TaskState::Paused => (Tone::Neutral, Icon::Pause, "Paused"),
+        TaskState::Finished => (Tone::Accent, Icon::Passed, "Finished"),
+        TaskState::Failed => (Tone::Bad, Icon::Failed, "Failed"),
+    };
+    view! { <Badge tone icon text /> }.into_any()
+}
+
+#[component]
+pub fn EnvironmentTag(environment: Option<Environment>) -> impl IntoView {
+    environment.map(|environment| {
+        let tone = if environment == Environment::Production { Tone::Warn } else { Tone::Neutral };
+        let class = format!("rounded border px-1.5 text-xs leading-5 font-medium {} {}", tone.wash(), tone.text());
+        view! { <span class=class>{format::environment(environment)}</span> }
+    })
+}
+
+/// `source → destination`.
+pub fn route(task: &TaskSummary) -> String {
+    let end = |address: &Option<String>| address.clone().unwrap_or_else(|| "not set".into());
+    format!("{} → {}", end(&task.source), end(&task.destination))
+}
+
+#[component]
+pub fn PhaseMeter(phase: Phase, #[prop(into)] task: Signal<TaskSummary>, label: &'static str) -> impl IntoView {
+    let reading = Memo::new(move |_| reading(phase, &task.read()));
+    view! {
+        <div class="flex min-w-0 flex-col gap-1.5" role="group" aria-label=label>
+            <div class="flex justify-between gap-2 whitespace-nowrap">
+                <span class="text-muted">{label}</span>
+                <span class="font-medium tabular-nums">{move || reading.get().1}</span>
+            </div>
+            <progress aria-label=label class=move || reading.get().2.text() value=move || reading.get().0 />
+        </div>
+    }
+}
+
+fn reading(phase: Phase, task: &TaskSummary) -> (f64, String, Tone) {
+    let working = matches!(task.state, TaskState::Running | TaskState::Finishing);
+    let share = |done: f64| {
+        let tone = match working {
+            _ if done >= 1.0 => Tone::Good,
+            true => Tone::Accent,
+            false => Tone::Neutral,
+        };
+        (done, format::percent(done), tone)
+    };
+    let in_step = task.tables_ready && task.lag_ms.is_some_and(|lag| lag <= IN_STEP_LAG_MS);
+    let (filled, word, tone) = match (phase, task.stage) {
+        (Phase::Schema, _) => return share(task.schema_done),
+        (Phase::Full, _) => return share(task.copy_done),
+        (_, Stage::Done) => (1.0, "Ended", Tone::Good),
+        (_, Stage::Stream) if !working => (1.0, "Stopped", Tone::Neutral),
+        (_, Stage::Stream) if in_step => (1.0, "In step", Tone::Good),
+        (_, Stage::Stream) => (1.0, "Behind", Tone::Warn),
+        (_, Stage::Copy) if working => (0.0, "Capturing", Tone::Accent),
+        _ => (0.0, "Waiting", Tone::Neutral),
+    };
+    (filled, word.into(), tone)
+}

@@ -1,0 +1,116 @@
+//! The buttons that steer a task, with their confirmations.
+
+use leptos::prelude::*;
+use penstock_model::console::{Command, TaskSummary};
+use penstock_model::{Phase, TaskState};
+
+use super::{Dialog, Icon, Leftovers};
+use crate::remote::{Request, ask, navigator};
+use crate::{api, paths};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Question {
+    Finish,
+    Delete,
+}
+
+/// The page shows `request`'s refusal. `compact` buttons have an icon alone.
+#[component]
+pub fn TaskActions(
+    #[prop(into)] task: Signal<TaskSummary>,
+    request: Request,
+    refresh: Callback<()>,
+    #[prop(optional)] compact: bool,
+) -> impl IntoView {
+    let id = StoredValue::new(task.read_untracked().id.clone());
+    let state = Memo::new(move |_| task.read().state);
+    let question = RwSignal::new(None);
+    let send = move |request: Request, command| {
+        let sending = api::command_task(id.get_value(), command);
+        request.send(async move {
+            let outcome = ask(sending).await;
+            refresh.try_run(());
+            outcome?;
+            question.try_set(None);
+            Ok(())
+        });
+    };
+    let button = move |label: &'static str, icon: Icon, shown: Signal<bool>, click: Callback<()>| {
+        view! {
+            <Show when=move || shown.get()>
+                <button
+                    type="button"
+                    class=if compact { "button small plain" } else { "button" }
+                    title=compact.then_some(label)
+                    aria-label=label
+                    disabled=move || request.pending()
+                    on:click=move |_| click.run(())
+                >
+                    {icon.view()}
+                    {(!compact).then_some(label)}
+                </button>
+            </Show>
+        }
+    };
+    let applies = move |command: Command| Signal::derive(move || command.applies_to(state.get()));
+    let streams = task.read_untracked().phases.contains(&Phase::Incremental);
+    let can_finish = Signal::derive(move || streams && Command::Finish.applies_to(state.get()));
+    let (leftovers, go) = (expect_context::<Leftovers>(), navigator());
+    let dialog = move |asked: Question| {
+        let (name, request) = (task.read_untracked().name.clone(), Request::default());
+        let on_close = move || question.set(None);
+        let delete = move || {
+            let deleting = api::delete_task(id.get_value());
+            request.send(async move {
+                leftovers.0.set(ask(deleting).await?);
+                refresh.try_run(());
+                (!compact).then(|| go(paths::TASKS.into()));
+                Ok(())
+            });
+        };
+        match asked {
+            Question::Finish => view! {
+                <Dialog
+                    title=format!("Finish {name}?")
+                    action="Finish task"
+                    request
+                    on_confirm=move || send(request, Command::Finish)
+                    on_close
+                >
+                    <p>
+                        "Penstock completes the copy, applies every change up to the source's latest, and ends the task
+                        for good. It cannot be resumed."
+                    </p>
+                    <p class="text-muted">"For a cutover, stop the writes to the source first."</p>
+                </Dialog>
+            }
+            .into_any(),
+            Question::Delete => view! {
+                <Dialog title=format!("Delete {name}?") action="Delete task" danger=true request on_confirm=delete on_close>
+                    <p>{deletion_effect(state.get_untracked())}</p>
+                </Dialog>
+            }
+            .into_any(),
+        }
+    };
+    view! {
+        {button("Pause", Icon::Pause, applies(Command::Pause), Callback::new(move |()| send(request, Command::Pause)))}
+        {button("Resume", Icon::Play, applies(Command::Resume), Callback::new(move |()| send(request, Command::Resume)))}
+        {button("Finish", Icon::Flag, can_finish, Callback::new(move |()| question.set(Some(Question::Finish))))}
+        {button("Delete", Icon::Trash, true.into(), Callback::new(move |()| question.set(Some(Question::Delete))))}
+        {move || question.get().map(dialog)}
+    }
+}
+
+fn deletion_effect(state: TaskState) -> &'static str {
+    match state {
+        TaskState::Draft => "The draft is removed. It has changed nothing on either server.",
+        TaskState::Finished => {
+            "Its events, change log and checkpoints are removed. The tables at the destination stay as they are."
+        }
+        _ => {
+            "The task stops for good, and its change log and checkpoints are removed. The tables at the destination \
+             stay as they are, even where the copy is incomplete."
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Figures and names as the console and the progress bars write them.
+
+use bytesize::ByteSize;
+use jiff::Timestamp;
+use penstock_model::{Environment, ExistingTables, Phase, TlsMode};
+use thousands::Separable;
+
+pub const NOTHING: &str = "–";
+
+pub fn count(number: u64) -> String {
+    number.separate_with_commas()
+}
+
+/// `1 table`, `2 tables`.
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
+}
+
+pub fn bytes(number: u64) -> String {
+    ByteSize(number).to_string()
+}
+
+pub fn rate(per_second: Option<f64>) -> String {
+    per_second.map_or(NOTHING.into(), |rate| count(rate.round() as u64))
+}
+
+/// Rounded down, so that 100% means complete.
+pub fn percent(share: f64) -> String {
+    format!("{}%", (share * 100.0) as u32)
+}
+
+pub fn lag(milliseconds: Option<u64>) -> String {
+    let Some(ms) = milliseconds else { return NOTHING.into() };
+    match ms / 1000 {
+        0 => format!("{ms} ms"),
+        s @ 1..60 => format!("{s}.{} s", ms % 1000 / 100),
+        s @ 60..3600 => format!("{} min {} s", s / 60, s % 60),
+        s => format!("{} h {} min", s / 3600, s % 3600 / 60),
+    }
+}
+
+/// Always UTC, so that the page, the server's log and a colleague's screen agree.
+pub fn time(at_ms: i64) -> String {
+    Timestamp::from_millisecond(at_ms).map_or(NOTHING.into(), |at| at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string())
+}
+
+pub fn phase(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Schema => "Schema",
+        Phase::Full => "Copy",
+        Phase::Incremental => "Stream",
+    }
+}
+
+pub fn phase_title(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Schema => "Schema",
+        Phase::Full => "Full copy",
+        Phase::Incremental => "Incremental stream",
+    }
+}
+
+pub fn existing_tables(choice: ExistingTables) -> &'static str {
+    match choice {
+        ExistingTables::Report => "Precheck and report errors",
+        ExistingTables::Proceed => "Ignore errors and proceed",
+    }
+}
+
+pub fn environment(environment: Environment) -> &'static str {
+    match environment {
+        Environment::Production => "Production",
+        Environment::Staging => "Staging",
+        Environment::Test => "Test",
+        Environment::Development => "Development",
+    }
+}
+
+pub fn tls(mode: TlsMode) -> &'static str {
+    match mode {
+        TlsMode::Disabled => "Off",
+        TlsMode::Preferred => "If the server offers it",
+        TlsMode::Required => "Required",
+        TlsMode::VerifyCa => "Required, verify the certificate",
+        TlsMode::VerifyIdentity => "Required, verify the certificate and host name",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lag_takes_the_unit_that_fits() {
+        let written = [0, 999, 59_999, 60_000, 7_260_000].map(|ms| lag(Some(ms)));
+        assert_eq!(written, ["0 ms", "999 ms", "59.9 s", "1 min 0 s", "2 h 1 min"]);
+    }
+}

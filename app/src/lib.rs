@@ -1,0 +1,52 @@
+//! The console: rendered on the server, then taken over by the same code in the browser.
+
+mod api;
+mod components;
+pub mod format;
+mod pages;
+mod paths;
+mod remote;
+#[cfg(feature = "ssr")]
+mod shell;
+
+use leptos::prelude::*;
+use leptos_meta::{Title, provide_meta_context};
+use leptos_router::components::{FlatRoutes, Route, Router};
+use leptos_router::{SsrMode, path};
+#[cfg(feature = "ssr")]
+pub use shell::shell;
+
+use crate::components::Layout;
+use crate::pages::{Connections, NotFound, Task, TaskConnections, TaskList, wizard};
+
+#[component]
+pub fn App() -> impl IntoView {
+    provide_meta_context();
+    // Each page is sent whole, with its data and its true status code.
+    let whole = || SsrMode::Async;
+    view! {
+        <Title formatter=|page| format!("{page} · Penstock") />
+        <Router>
+            <Layout>
+                <FlatRoutes fallback=NotFound>
+                    <Route path=path!("/") view=TaskList ssr=whole() />
+                    <Route path=path!("/connections") view=Connections ssr=whole() />
+                    <Route path=path!("/tasks/:id") view=Task ssr=whole() />
+                    <Route path=path!("/tasks/:id/connections") view=TaskConnections ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/connections") view=wizard::ConnectionsStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/objects") view=wizard::ObjectsStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/settings") view=wizard::SettingsStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/precheck") view=wizard::PrecheckStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/review") view=wizard::ReviewStep ssr=whole() />
+                </FlatRoutes>
+            </Layout>
+        </Router>
+    }
+}
+
+#[cfg(feature = "hydrate")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub fn hydrate() {
+    console_error_panic_hook::set_once();
+    leptos::mount::hydrate_body(App);
+}

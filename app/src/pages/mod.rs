@@ -1,0 +1,12 @@
+mod connections;
+mod not_found;
+mod task;
+mod task_connections;
+mod task_list;
+pub mod wizard;
+
+pub use connections::Connections;
+pub use not_found::NotFound;
+pub use task::Task;
+pub use task_connections::TaskConnections;
+pub use task_list::TaskList;

@@ -1,0 +1,16 @@
+use leptos::prelude::*;
+
+use crate::components::PageHeader;
+use crate::paths;
+
+#[component]
+pub fn NotFound() -> impl IntoView {
+    #[cfg(feature = "ssr")]
+    if let Some(response) = use_context::<leptos_axum::ResponseOptions>() {
+        response.set_status(http::StatusCode::NOT_FOUND);
+    }
+    view! {
+        <PageHeader title="Not found" subtitle="There is no such page. If it was a task's, the task has been deleted." />
+        <a class="button self-start" href=paths::TASKS>"Open the task list"</a>
+    }
+}

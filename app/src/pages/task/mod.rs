@@ -1,0 +1,122 @@
+//! A started task's page.
+
+mod events;
+mod tables;
+
+use std::time::Duration;
+
+use leptos::prelude::*;
+use penstock_model::console::{Command, TableQuery, TaskDetail, TaskSetup, TaskSummary};
+use penstock_model::{Phase, Retry, TaskState};
+
+use self::events::Events;
+use self::tables::Tables;
+use crate::components::{
+    EnvironmentTag, Icon, PageHeader, PhaseMeter, ProblemNotice, RefusalNotice, Section, SettingsSummary, TaskActions,
+    Tone, load, redirect, route, state_badge,
+};
+use crate::remote::{Live, Request, ask};
+use crate::{api, format, paths};
+
+#[component]
+pub fn Task() -> impl IntoView {
+    let read = |id: String| async {
+        Ok((ask(api::read_setup(id.clone())).await?, ask(api::read_task(id, TableQuery::default())).await?))
+    };
+    load(paths::task_id(), read, |(setup, detail): (TaskSetup, _)| match setup.state {
+        TaskState::Draft => redirect(paths::wizard(&setup.id, setup.reached)),
+        _ => view! { <Page setup detail /> }.into_any(),
+    })
+}
+
+#[component]
+fn Page(setup: TaskSetup, detail: TaskDetail) -> impl IntoView {
+    let first = detail.summary.clone();
+    let (id, query, request) = (setup.id.clone(), RwSignal::new(TableQuery::default()), Request::default());
+    let live = Live::new(detail, Duration::from_secs(1), move || api::read_task(id.clone(), query.get()));
+    let task = Memo::new(move |_| live.value.read().summary.clone());
+    let state = Memo::new(move |_| task.read().state);
+    let (environment, subtitle) = (first.environment, route(&first));
+    let beside = move || {
+        view! {
+            <span role="status" aria-label="Status">{move || state_badge(state.get())}</span>
+            <EnvironmentTag environment />
+        }
+    };
+    let edit_path = paths::task_connections(&setup.id);
+    let edit = move || {
+        let link = || view! { <a class="button" href=edit_path.clone()>{Icon::Pencil.view()} "Edit connections"</a> };
+        Command::Resume.applies_to(state.get()).then(link)
+    };
+    view! {
+        <PageHeader title=first.name subtitle beside>
+            {edit}
+            <TaskActions task request refresh=live.refresh />
+        </PageHeader>
+        <RefusalNotice refusal=move || live.stale.get().or(request.refusal()) />
+        <Trouble task />
+        <div class="flex flex-col gap-4" class=("opacity-60", move || live.stale.read().is_some())>
+            <Overview task phases=first.phases.clone() />
+            <Tables detail=live.value query phases=first.phases />
+            <div class="grid items-start gap-4 xl:grid-cols-[3fr_2fr]">
+                <Events events=Memo::new(move |_| live.value.read().events.clone()) />
+                <Section title="Settings"><SettingsSummary form=setup.form ignored=setup.ignored /></Section>
+            </div>
+        </div>
+    }
+}
+
+#[component]
+fn Trouble(task: Memo<TaskSummary>) -> impl IntoView {
+    let (problem, retry) = (Memo::new(move |_| task.get().problem), Memo::new(move |_| task.get().retry));
+    let failed = |problem| {
+        view! {
+            <ProblemNotice problem heading="The task has failed">
+                <p class="text-muted">"Once the cause is mended, Resume goes on from the last checkpoint."</p>
+            </ProblemNotice>
+        }
+    };
+    let retrying = |Retry { problem, attempt, gives_up_at_ms }| {
+        let outlook =
+            format!("Attempt {attempt}. Unless this clears, the task fails at {}.", format::time(gives_up_at_ms));
+        view! {
+            <ProblemNotice problem tone=Tone::Warn heading="The task is trying again">
+                <p class="text-muted">{outlook}</p>
+            </ProblemNotice>
+        }
+    };
+    (move || problem.get().map(failed), move || retry.get().map(retrying))
+}
+
+#[component]
+fn Overview(task: Memo<TaskSummary>, phases: Vec<Phase>) -> impl IntoView {
+    let meter = |phase| view! { <PhaseMeter phase task label=format::phase_title(phase) /> };
+    let meters = Phase::ALL.into_iter().filter(|phase| phases.contains(phase)).map(meter).collect_view();
+    let figure = |label: &'static str, meaning: &'static str, of: Option<Phase>, text: fn(&TaskSummary) -> String| {
+        of.is_none_or(|phase| phases.contains(&phase)).then(|| {
+            view! {
+                <div role="group" aria-label=label title=meaning>
+                    <p class="text-xs text-muted">{label}</p>
+                    <p class="text-xl font-semibold whitespace-nowrap tabular-nums">{move || text(&task.read())}</p>
+                </div>
+            }
+        })
+    };
+    let (copy, stream) = (Some(Phase::Full), Some(Phase::Incremental));
+    let figures = vec![
+        figure("Lag", "How old the destination's view of the source is", stream, |task| format::lag(task.lag_ms)),
+        figure("Rows/s", "Rows copied and changes applied", None, |task| format::rate(task.rows_per_second)),
+        figure("Rows copied", "Written by the full copy", copy, |task| format::count(task.rows_copied)),
+        figure("Changes applied", "Inserts, updates and deletes", stream, |task| format::count(task.changes_applied)),
+        figure("Backlog", "Captured and not yet applied", stream, |task| format::bytes(task.backlog_bytes)),
+        figure("Conflicts", "Rows that were missing or already there, and were overwritten", stream, |task| {
+            format::count(task.conflicts)
+        }),
+    ];
+    view! {
+        <section class="card" aria-label="Overview">
+            <div class="grid grid-cols-2 gap-x-6 gap-y-3 p-4 sm:grid-cols-3 lg:grid-cols-6">{figures}</div>
+            <div class="grid gap-x-6 gap-y-3 border-t border-line p-4 sm:grid-cols-3">{meters}</div>
+        </section>
+    }
+}

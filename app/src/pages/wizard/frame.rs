@@ -1,0 +1,128 @@
+//! What the steps share: the stepper above, the buttons below, and the rule on which may be opened.
+
+use leptos::prelude::*;
+use penstock_model::TaskState;
+use penstock_model::console::{TaskSetup, WizardStep};
+
+use super::autosave::Autosave;
+use crate::components::{Icon, PageHeader, RefusalNotice, SubmitButton, load, on_submit, redirect};
+use crate::remote::{Request, ask, navigator};
+use crate::{api, paths};
+
+fn title(step: WizardStep) -> &'static str {
+    match step {
+        WizardStep::Connections => "Source and destination",
+        WizardStep::Objects => "Objects",
+        WizardStep::Settings => "Advanced settings",
+        WizardStep::Precheck => "Precheck",
+        WizardStep::Review => "Review and start",
+    }
+}
+
+/// Where the user belongs instead, if the task has started or has not reached the step.
+pub fn detour(setup: &TaskSetup, step: WizardStep) -> Option<AnyView> {
+    match setup.state {
+        TaskState::Draft => (step > setup.reached).then(|| redirect(paths::wizard(&setup.id, setup.reached))),
+        _ => Some(redirect(paths::task(&setup.id))),
+    }
+}
+
+pub fn load_step(step: WizardStep, page: fn(TaskSetup) -> AnyView) -> AnyView {
+    load(
+        paths::task_id(),
+        |id| ask(api::read_setup(id)),
+        move |setup| detour(&setup, step).unwrap_or_else(|| page(setup)),
+    )
+}
+
+/// Submits a step that has only fields to check, and opens `next`.
+pub fn complete(id: &str, step: WizardStep, next: WizardStep, autosave: &Autosave, request: Request) -> Callback<()> {
+    let (id, autosave, go) = (id.to_owned(), autosave.clone(), navigator());
+    Callback::new(move |()| {
+        let (id, autosave) = (id.clone(), autosave.clone());
+        request.send(async move {
+            autosave.flush().await?;
+            ask(api::complete_step(id.clone(), step)).await?;
+            go(paths::wizard(&id, next));
+            Ok(())
+        });
+    })
+}
+
+#[component]
+pub fn Frame(
+    id: String,
+    step: WizardStep,
+    #[prop(into)] reached: Signal<WizardStep>,
+    subtitle: &'static str,
+    /// The label of the button that goes on.
+    action: &'static str,
+    #[prop(optional, into)] blocked: Signal<bool>,
+    request: Request,
+    #[prop(optional)] autosave: Option<Autosave>,
+    #[prop(into)] on_proceed: Callback<()>,
+    children: Children,
+) -> impl IntoView {
+    let earlier = WizardStep::ALL.into_iter().rfind(|earlier| *earlier < step);
+    let (back, back_label) =
+        earlier.map_or((paths::TASKS.into(), "Back to tasks"), |step| (paths::wizard(&id, step), "Back"));
+    let saving = autosave.clone();
+    let refusal = Signal::derive(move || request.refusal().or_else(|| saving.as_ref()?.refusal()));
+    let saved = autosave.map(|autosave| {
+        let word = move || match (autosave.refusal(), autosave.is_saving()) {
+            (Some(_), _) => "Draft not saved",
+            (None, true) => "Saving…",
+            (None, false) => "Draft saved",
+        };
+        view! { <span class="text-xs text-muted">{word}</span> }
+    });
+    view! {
+        <PageHeader title=title(step) subtitle />
+        <Stepper id step reached />
+        <form class="flex flex-col gap-4" novalidate on:submit=on_submit(move || on_proceed.run(()))>
+            {children()}
+            <div class="sticky bottom-0 -mb-6 flex flex-col gap-3 border-t border-line bg-page py-3">
+                <RefusalNotice refusal beside_fields=step.le(&WizardStep::Settings) />
+                <div class="flex items-center gap-3">
+                    <a class="button mr-auto" href=back>{back_label}</a>
+                    {saved}
+                    <SubmitButton label=action request disabled=blocked />
+                </div>
+            </div>
+        </form>
+    }
+}
+
+#[component]
+fn Stepper(id: String, step: WizardStep, reached: Signal<WizardStep>) -> impl IntoView {
+    let item = |(index, shown): (usize, WizardStep)| {
+        let (mark, ring, text) = match shown.cmp(&step) {
+            std::cmp::Ordering::Less => (Icon::Check.view(), "border-transparent bg-accent/15 text-accent", ""),
+            std::cmp::Ordering::Equal => {
+                ((index + 1).into_any(), "border-accent bg-accent text-surface", "font-semibold")
+            }
+            std::cmp::Ordering::Greater => ((index + 1).into_any(), "border-muted/50", "text-muted"),
+        };
+        let path = paths::wizard(&id, shown);
+        let href = move || (shown != step && shown <= reached.get()).then(|| path.clone());
+        let ring = format!("flex h-6 w-6 flex-none items-center justify-center rounded-full border text-xs {ring}");
+        view! {
+            <li class="flex items-center gap-3" class=("grow", index > 0)>
+                {(index > 0).then(|| view! { <span class="h-px min-w-2 grow bg-line" /> })}
+                <a
+                    class=format!("flex items-center gap-2 whitespace-nowrap {text}")
+                    href=href
+                    aria-current=(shown == step).then_some("step")
+                >
+                    <span class=ring aria-hidden="true">{mark}</span>
+                    {title(shown)}
+                </a>
+            </li>
+        }
+    };
+    view! {
+        <nav class="card overflow-x-auto px-4 py-3" aria-label="Steps">
+            <ol class="flex gap-3">{WizardStep::ALL.into_iter().enumerate().map(item).collect_view()}</ol>
+        </nav>
+    }
+}

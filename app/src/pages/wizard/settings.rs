@@ -1,0 +1,64 @@
+use leptos::prelude::*;
+use penstock_model::Environment;
+use penstock_model::console::{FormPart, TaskSetup, WizardStep};
+
+use super::autosave::Autosave;
+use super::frame::{Frame, complete, load_step};
+use crate::components::{Section, Select, TextField};
+use crate::format;
+use crate::remote::Request;
+
+#[component]
+pub fn SettingsStep() -> impl IntoView {
+    load_step(WizardStep::Settings, |setup| view! { <Page setup /> }.into_any())
+}
+
+#[component]
+fn Page(setup: TaskSetup) -> impl IntoView {
+    let (form, request) = (RwSignal::new(setup.form.settings), Request::default());
+    let autosave = Autosave::watch(&setup.id, move || FormPart::Settings(form.get()));
+    let on_proceed = complete(&setup.id, WizardStep::Settings, WizardStep::Precheck, &autosave, request);
+    let tags = std::iter::once(None).chain(Environment::ALL.map(Some));
+    let tags: Vec<_> = tags.map(|tag| (tag, tag.map_or("None", format::environment).to_owned())).collect();
+    view! {
+        <Frame
+            id=setup.id
+            step=WizardStep::Settings
+            reached=setup.reached
+            subtitle="The defaults suit most tasks."
+            action="Next: Precheck"
+            request
+            autosave
+            on_proceed
+        >
+            <Section
+                title="Retry time"
+                hint="A fault is tried again for this long. Then the task fails, and can be resumed where it stopped."
+            >
+                <div class="grid max-w-3xl gap-4 md:grid-cols-2">
+                    <TextField
+                        label="Failed connections (minutes)"
+                        field="retry.connection_minutes"
+                        value=slice!(form.connection_minutes)
+                        request
+                        numeric=true
+                        hint="10 to 1440. For a server that is down or out of reach."
+                    />
+                    <TextField
+                        label="Other issues (minutes)"
+                        field="retry.other_minutes"
+                        value=slice!(form.other_minutes)
+                        request
+                        numeric=true
+                        hint="1 to 1440, and less than the first. For a refused statement."
+                    />
+                </div>
+            </Section>
+            <Section title="Environment" hint="A tag beside the task's name. It does not change what the task does.">
+                <div class="grid max-w-3xl gap-4 md:grid-cols-2">
+                    <Select label="Environment tag" id="environment" options=tags value=slice!(form.environment) />
+                </div>
+            </Section>
+        </Frame>
+    }
+}

@@ -1,0 +1,33 @@
+//! The pages' URLs.
+
+use leptos::prelude::*;
+use leptos_router::hooks::use_params_map;
+use penstock_model::console::WizardStep;
+
+pub const TASKS: &str = "/";
+pub const CONNECTIONS: &str = "/connections";
+
+pub fn task(id: &str) -> String {
+    format!("/tasks/{id}")
+}
+
+pub fn task_connections(id: &str) -> String {
+    format!("/tasks/{id}/connections")
+}
+
+pub fn wizard(id: &str, step: WizardStep) -> String {
+    let step = match step {
+        WizardStep::Connections => "connections",
+        WizardStep::Objects => "objects",
+        WizardStep::Settings => "settings",
+        WizardStep::Precheck => "precheck",
+        WizardStep::Review => "review",
+    };
+    format!("/tasks/{id}/setup/{step}")
+}
+
+/// The id in the present page's URL.
+pub fn task_id() -> Memo<String> {
+    let parameters = use_params_map();
+    Memo::new(move |_| parameters.read().get("id").unwrap_or_default())
+}

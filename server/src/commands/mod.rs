@@ -1,0 +1,17 @@
+mod precheck;
+mod run;
+mod serve;
+
+use std::path::Path;
+
+use penstock_control::task_file;
+use penstock_model::TaskDefinition;
+pub use precheck::precheck;
+pub use run::run;
+pub use serve::serve;
+
+use crate::failure::Failure;
+
+fn read_task(path: &Path) -> Result<TaskDefinition, Failure> {
+    task_file::read(path).map_err(|cause| Failure::TaskFile { path: path.into(), cause })
+}

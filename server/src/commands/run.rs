@@ -1,0 +1,73 @@
+use std::path::Path;
+use std::pin::pin;
+use std::time::Duration;
+
+use penstock_control::log_event;
+use penstock_control::runtime::{self, Ending, Handle};
+use penstock_model::{Outcome, TaskDefinition};
+
+use super::{precheck, read_task};
+use crate::failure::Failure;
+use crate::signals;
+use crate::terminal::Terminal;
+
+const REDRAW_EVERY: Duration = Duration::from_millis(200);
+
+pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &Terminal) -> Result<(), Failure> {
+    let stop = signals::stop_requested()?;
+    let task = read_task(file)?;
+    match stop.run_until_cancelled(clear_to_start(&task, data_dir, ignore_alerts)).await {
+        Some(cleared) => cleared?,
+        None => return Ok(()),
+    }
+
+    let (handle, mut events) = Handle::new();
+    let (id, mut meter) = (task.id().to_owned(), terminal.meter(&task));
+    let mut running = tokio::spawn(runtime::run(task, data_dir.into(), handle.clone()));
+    let mut redraw = tokio::time::interval(REDRAW_EVERY);
+    let mut stopping = pin!(async {
+        stop.cancelled().await;
+        handle.stop();
+        std::future::pending::<()>().await;
+    });
+    let outcome = loop {
+        tokio::select! {
+            outcome = &mut running => break outcome,
+            Some(event) = events.recv() => log_event(&id, &event),
+            _ = redraw.tick() => meter.show(&handle.progress()),
+            () = &mut stopping => {}
+        }
+    };
+    while let Ok(event) = events.try_recv() {
+        log_event(&id, &event);
+    }
+    let outcome = outcome.unwrap_or_else(|panic| Err(penstock_control::Error::from(panic).into()));
+    match outcome {
+        Ok(Ending::Stopped) => tracing::info!("Stopped. The same command goes on from here."),
+        Ok(Ending::Finished) => tracing::info!("Finished."),
+        Err(_) => {}
+    }
+    meter.close(&handle.progress());
+    Ok(outcome.map(drop)?)
+}
+
+async fn clear_to_start(task: &TaskDefinition, data_dir: &Path, ignore_alerts: bool) -> Result<(), Failure> {
+    // When that cannot be told, the precheck meets the same fault and says how to mend it.
+    if runtime::has_started(task, data_dir).await.is_ok_and(|started| started) {
+        tracing::info!("The task has run before, and goes on from its checkpoint.");
+        return Ok(());
+    }
+    tracing::info!("Running the precheck.");
+    let findings = precheck::findings(task, data_dir).await;
+    let outcome = precheck::worst(&findings);
+    if outcome != Outcome::Passed {
+        eprint!("{}", precheck::describe(&findings));
+    }
+    match outcome {
+        Outcome::Failed => return Err(Failure::PrecheckFailed),
+        Outcome::Alert if !ignore_alerts => return Err(Failure::UnignoredAlerts),
+        Outcome::Alert => tracing::warn!("Starting in spite of the alerts above."),
+        Outcome::Passed => tracing::info!("All {} items of the precheck passed.", findings.len()),
+    }
+    Ok(())
+}

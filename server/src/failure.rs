@@ -1,0 +1,45 @@
+use std::io;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use leptos::config::errors::LeptosConfigError;
+use penstock_control::OpenError;
+use penstock_control::task_file::TaskFileError;
+use penstock_model::Problem;
+
+/// Why a command ends without success.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{} {cause}", path.display())]
+    TaskFile { path: PathBuf, cause: TaskFileError },
+    #[error(
+        "{0} is not a loopback address, and the console has no sign-in\n\
+         Listen on 127.0.0.1 or [::1], and reach it from elsewhere through an SSH tunnel."
+    )]
+    NotLoopback(SocketAddr),
+    #[error("cannot listen on {address}: {cause}\nChoose another port with --listen.")]
+    Listen { address: SocketAddr, cause: io::Error },
+    #[error("the precheck failed\nMend the failed items above, and try again.")]
+    PrecheckFailed,
+    #[error("the precheck has alerts\nMend them, or accept their risks with --ignore-alerts.")]
+    UnignoredAlerts,
+    #[error(transparent)]
+    DataDir(#[from] OpenError),
+    #[error(transparent)]
+    Problem(#[from] Problem),
+    #[error("Leptos.toml is faulty: {0}")]
+    Settings(#[from] LeptosConfigError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Failure {
+    /// 2 when the command or its file is at fault, as with clap's own errors.
+    pub fn exit_code(&self) -> ExitCode {
+        match self {
+            Self::TaskFile { .. } | Self::NotLoopback(_) => ExitCode::from(2),
+            _ => ExitCode::FAILURE,
+        }
+    }
+}

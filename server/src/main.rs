@@ -1,0 +1,84 @@
+//! The `penstock` command.
+
+mod commands;
+mod failure;
+mod signals;
+mod terminal;
+mod web;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::terminal::Terminal;
+
+/// Moves a live MySQL or MariaDB database into another server and keeps it in step.
+#[derive(Parser)]
+#[command(version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the console, and run its tasks
+    Serve {
+        /// A loopback address; port 0 picks a free port
+        #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:3000")]
+        listen: SocketAddr,
+        #[command(flatten)]
+        storage: Storage,
+    },
+    /// Run one task without the console, or resume it. Ctrl-C or SIGTERM stops it cleanly
+    Run {
+        /// The task file
+        #[arg(value_name = "TASK.json")]
+        task: PathBuf,
+        /// Start in spite of the precheck's alerts. A failure still blocks the start
+        #[arg(long)]
+        ignore_alerts: bool,
+        #[command(flatten)]
+        storage: Storage,
+    },
+    /// Check whether a task can start. Changes nothing on either server
+    Precheck {
+        /// The task file
+        #[arg(value_name = "TASK.json")]
+        task: PathBuf,
+        /// Print the findings as JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        storage: Storage,
+    },
+}
+
+#[derive(Args)]
+struct Storage {
+    /// Where tasks and their change logs are kept
+    #[arg(long, value_name = "DIR", default_value = "penstock-data")]
+    data_dir: PathBuf,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let command = CommandLine::parse().command;
+    let terminal = Terminal::with_logging();
+    let outcome = match command {
+        Command::Serve { listen, storage } => commands::serve(listen, &storage.data_dir).await,
+        Command::Run { task, ignore_alerts, storage } => {
+            commands::run(&task, &storage.data_dir, ignore_alerts, &terminal).await
+        }
+        Command::Precheck { task, json, storage } => commands::precheck(&task, &storage.data_dir, json).await,
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("error: {failure}");
+            failure.exit_code()
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The console over HTTP.
+
+mod assets;
+mod guard;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::middleware::from_fn;
+use leptos::config::errors::LeptosConfigError;
+use leptos::config::get_config_from_str;
+use leptos::context::provide_context;
+use leptos_axum::{LeptosRoutes, generate_route_list, render_app_async_with_context};
+use penstock_app::{App, shell};
+use penstock_control::{Control, task_file};
+use tower_http::limit::RequestBodyLimitLayer;
+use tower_http::set_header::SetResponseHeaderLayer;
+
+pub fn router(control: Arc<Control>) -> Result<Router, LeptosConfigError> {
+    let mut options = get_config_from_str(include_str!("../../../Leptos.toml"))?;
+    options.site_pkg_dir = assets::FOLDER.into();
+    let context = move || provide_context(control.clone());
+    let page = {
+        let options = options.clone();
+        move || shell(options.clone())
+    };
+    Ok(assets::routes()
+        .leptos_routes_with_context(&options, generate_route_list(App), context.clone(), page.clone())
+        .fallback(render_app_async_with_context(context, page))
+        .with_state(options)
+        .layer(RequestBodyLimitLayer::new(task_file::MAX_BYTES as usize))
+        .layer(from_fn(guard::refuse_strangers))
+        .layer(SetResponseHeaderLayer::if_not_present(CACHE_CONTROL, HeaderValue::from_static("no-store")))
+        .layer(SetResponseHeaderLayer::overriding(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"))))
+}
