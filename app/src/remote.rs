@@ -9,13 +9,12 @@ use penstock_model::Problem;
 use penstock_model::console::Refusal;
 
 use crate::api::Reply;
-
-const NO_ANSWER: &str = "no-answer";
+use crate::components::reveal_first_error;
 
 pub async fn ask<T>(request: impl Future<Output = Reply<T>>) -> Result<T, Refusal> {
     request.await.unwrap_or_else(|cause| {
         Err(Refusal::Problem(Problem {
-            code: NO_ANSWER.into(),
+            code: "no-answer".into(),
             message: format!("The Penstock server did not answer ({cause})."),
             remedy: "Check that it is running, then try again.".into(),
         }))
@@ -47,7 +46,11 @@ impl Request {
         self.pending.set(true);
         self.refusal.set(None);
         spawn_local(async move {
-            self.refusal.try_set(work.await.err());
+            let refusal = work.await.err();
+            if matches!(refusal, Some(Refusal::Fields(_))) {
+                reveal_first_error();
+            }
+            self.refusal.try_set(refusal);
             self.pending.try_set(false);
         });
     }
@@ -116,7 +119,12 @@ impl<T: PartialEq + Send + Sync> Live<T> {
                 {
                     value.set(fresh);
                 }
-                set_timeout(move || is_latest().then(|| due.notify()).unwrap_or_default(), period);
+                let again = move || {
+                    if is_latest() {
+                        due.notify();
+                    }
+                };
+                set_timeout(again, period);
             });
         });
         Self { value, stale, refresh: Callback::new(move |()| due.notify()) }

@@ -6,7 +6,9 @@ use leptos::task::spawn_local;
 use penstock_model::console::{ConnectionForm, ConnectionsForm, Connectivity, PasswordInput, SavedConnection};
 use penstock_model::{Problem, ServerSummary};
 
-use super::{ConnectionFields, Notice, ProblemNotice, SaveConnectionDialog, Section, Select, TextField, Tone};
+use super::{
+    ConnectionFields, Notice, ProblemNotice, SaveConnectionDialog, Section, Select, TextField, Tone, reveal_first_error,
+};
 use crate::api;
 use crate::remote::{Request, ask};
 
@@ -39,6 +41,9 @@ impl EndpointsState {
         let holds = connectivity.holds();
         self.source.tested.try_set(Some(connectivity.source));
         self.destination.tested.try_set(Some(connectivity.destination));
+        if !holds {
+            reveal_first_error();
+        }
         holds
     }
 }

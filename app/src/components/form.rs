@@ -1,8 +1,10 @@
 //! Labelled controls, each with its error beside it.
 
-use leptos::ev::SubmitEvent;
+use leptos::ev::{KeyboardEvent, SubmitEvent};
 use leptos::prelude::*;
 use leptos::reactive::wrappers::write::SignalSetter;
+use leptos::wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use super::Icon;
 use crate::remote::Request;
@@ -17,6 +19,22 @@ pub fn on_submit(submit: impl Fn() + 'static) -> impl Fn(SubmitEvent) {
         event.stop_propagation();
         submit();
     }
+}
+
+/// Once the page is drawn, brings its first error into view, and the cursor to the field concerned.
+pub fn reveal_first_error() {
+    request_animation_frame(|| {
+        let first = |scope: &str| {
+            let errors = format!("{scope} :is([aria-invalid=true], [data-error], [role=alert])");
+            document().query_selector(&errors).ok().flatten()
+        };
+        if let Some(error) = first("dialog").or_else(|| first("form")) {
+            let nearest = ScrollIntoViewOptions::new();
+            nearest.set_block(ScrollLogicalPosition::Nearest);
+            error.scroll_into_view_with_scroll_into_view_options(&nearest);
+            error.unchecked_into::<HtmlElement>().focus().ok();
+        }
+    });
 }
 
 #[component]
@@ -78,7 +96,7 @@ pub fn TextField(
 pub fn FieldMessage(#[prop(into)] field: String, request: Request) -> impl IntoView {
     move || {
         let message = request.field_error(&field)?;
-        Some(view! { <p id=format!("{field}-error") class="text-xs font-medium text-bad">{message}</p> })
+        Some(view! { <p id=format!("{field}-error") class="text-xs font-medium text-bad" data-error>{message}</p> })
     }
 }
 
@@ -112,6 +130,11 @@ pub fn Select<T: Clone + PartialEq + Send + Sync + 'static>(
 
 #[component]
 pub fn SearchBox(label: &'static str, #[prop(into)] on_search: Callback<(String,)>) -> impl IntoView {
+    let keep_from_submitting = |event: KeyboardEvent| {
+        if event.key() == "Enter" {
+            event.prevent_default();
+        }
+    };
     view! {
         <div class="relative min-w-0 flex-1">
             <span class="pointer-events-none absolute top-2 left-2.5 mt-px text-muted">{Icon::Search.view()}</span>
@@ -122,8 +145,7 @@ pub fn SearchBox(label: &'static str, #[prop(into)] on_search: Callback<(String,
                 placeholder=label
                 autocomplete="off"
                 on:input=move |event| on_search.run((event_target_value(&event),))
-                // Enter would submit the form around it.
-                on:keydown=|event| (event.key() == "Enter").then(|| event.prevent_default()).unwrap_or_default()
+                on:keydown=keep_from_submitting
             />
         </div>
     }

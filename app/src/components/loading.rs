@@ -40,6 +40,9 @@ pub fn redirect(path: String) -> AnyView {
 #[component]
 pub fn Waiting(text: &'static str) -> impl IntoView {
     view! {
-        <p class="flex items-center justify-center gap-2 p-10 text-muted" role="status">{Icon::Spinner.view()} {text}</p>
+        <p class="flex items-center justify-center gap-2 p-10 text-muted" role="status">
+            {Icon::Spinner.view()}
+            {text}
+        </p>
     }
 }

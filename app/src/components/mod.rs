@@ -18,7 +18,7 @@ pub use code::CodeBlock;
 pub use connection_fields::{ConnectionFields, SaveConnectionDialog};
 pub use dialog::Dialog;
 pub use endpoints::{Endpoints, EndpointsState};
-pub use form::{FieldMessage, SearchBox, Section, Select, SubmitButton, TextField, on_submit};
+pub use form::{FieldMessage, SearchBox, Section, Select, SubmitButton, TextField, on_submit, reveal_first_error};
 pub use icon::Icon;
 pub use layout::{Layout, Leftovers, PageHeader};
 pub use loading::{Waiting, load, redirect};

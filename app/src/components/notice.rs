@@ -26,11 +26,11 @@ impl Tone {
 
     pub fn wash(self) -> &'static str {
         match self {
-            Self::Neutral => "bg-muted/10 border-muted/25",
-            Self::Accent => "bg-accent/8 border-accent/25",
-            Self::Good => "bg-good/8 border-good/25",
-            Self::Warn => "bg-warn/8 border-warn/30",
-            Self::Bad => "bg-bad/8 border-bad/25",
+            Self::Neutral => "bg-sunken border-line",
+            Self::Accent => "bg-accent-wash border-accent/25",
+            Self::Good => "bg-good-wash border-good/25",
+            Self::Warn => "bg-warn-wash border-warn/30",
+            Self::Bad => "bg-bad-wash border-bad/25",
         }
     }
 

@@ -12,12 +12,8 @@ const IN_STEP_LAG_MS: u64 = 5000;
 
 #[component]
 pub fn Badge(tone: Tone, icon: Icon, text: &'static str) -> impl IntoView {
-    view! {
-        <span class=format!("inline-flex items-center gap-1.5 align-middle font-medium whitespace-nowrap {}", tone.text())>
-            {icon.view()}
-            {text}
-        </span>
-    }
+    let class = format!("inline-flex items-center gap-1.5 align-top font-medium whitespace-nowrap {}", tone.text());
+    view! { <span class=class>{icon.view()} {text}</span> }
 }
 
 pub fn state_badge(state: TaskState) -> AnyView {

@@ -53,6 +53,8 @@ pub fn TaskActions(
         }
     };
     let applies = move |command: Command| Signal::derive(move || command.applies_to(state.get()));
+    let sends = |command| Callback::new(move |()| send(request, command));
+    let asks = |asked| Callback::new(move |()| question.set(Some(asked)));
     let streams = task.read_untracked().phases.contains(&Phase::Incremental);
     let can_finish = Signal::derive(move || streams && Command::Finish.applies_to(state.get()));
     let (leftovers, go) = (expect_context::<Leftovers>(), navigator());
@@ -64,7 +66,9 @@ pub fn TaskActions(
             request.send(async move {
                 leftovers.0.set(ask(deleting).await?);
                 refresh.try_run(());
-                (!compact).then(|| go(paths::TASKS.into()));
+                if !compact {
+                    go(paths::TASKS.into());
+                }
                 Ok(())
             });
         };
@@ -86,7 +90,14 @@ pub fn TaskActions(
             }
             .into_any(),
             Question::Delete => view! {
-                <Dialog title=format!("Delete {name}?") action="Delete task" danger=true request on_confirm=delete on_close>
+                <Dialog
+                    title=format!("Delete {name}?")
+                    action="Delete task"
+                    danger=true
+                    request
+                    on_confirm=delete
+                    on_close
+                >
                     <p>{deletion_effect(state.get_untracked())}</p>
                 </Dialog>
             }
@@ -94,10 +105,10 @@ pub fn TaskActions(
         }
     };
     view! {
-        {button("Pause", Icon::Pause, applies(Command::Pause), Callback::new(move |()| send(request, Command::Pause)))}
-        {button("Resume", Icon::Play, applies(Command::Resume), Callback::new(move |()| send(request, Command::Resume)))}
-        {button("Finish", Icon::Flag, can_finish, Callback::new(move |()| question.set(Some(Question::Finish))))}
-        {button("Delete", Icon::Trash, true.into(), Callback::new(move |()| question.set(Some(Question::Delete))))}
+        {button("Pause", Icon::Pause, applies(Command::Pause), sends(Command::Pause))}
+        {button("Resume", Icon::Play, applies(Command::Resume), sends(Command::Resume))}
+        {button("Finish", Icon::Flag, can_finish, asks(Question::Finish))}
+        {button("Delete", Icon::Trash, true.into(), asks(Question::Delete))}
         {move || question.get().map(dialog)}
     }
 }

@@ -65,5 +65,6 @@ pub fn ThemeSwitch() -> impl IntoView {
             </button>
         }
     };
-    view! { <div class="flex gap-0.5" role="group" aria-label="Theme">{Theme::ALL.into_iter().map(button).collect_view()}</div> }
+    let buttons = Theme::ALL.into_iter().map(button).collect_view();
+    view! { <div class="flex gap-0.5" role="group" aria-label="Theme">{buttons}</div> }
 }

@@ -91,7 +91,7 @@ fn Empty() -> impl IntoView {
         <EmptyState
             icon=Icon::Database
             title="No saved connections"
-            advice="Choose New connection, or Save as… in the wizard, and you will not have to type a server's details again."
+            advice="Choose New connection, or Save as… in the wizard, to type a server's details only once."
         />
     }
 }

@@ -10,7 +10,7 @@ pub fn NotFound() -> impl IntoView {
         response.set_status(http::StatusCode::NOT_FOUND);
     }
     view! {
-        <PageHeader title="Not found" subtitle="There is no such page. If it was a task's, the task has been deleted." />
+        <PageHeader title="Not found" subtitle="There is no such page, or its task has been deleted." />
         <a class="button self-start" href=paths::TASKS>"Open the task list"</a>
     }
 }

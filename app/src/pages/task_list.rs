@@ -86,6 +86,7 @@ fn Row(first: TaskSummary, live: Live<Vec<TaskSummary>>, request: Request) -> im
     });
     let state = Memo::new(move |_| task.read().state);
     let is_draft = Memo::new(move |_| state.get() == TaskState::Draft);
+    let name = move || Some(task.get().name).filter(|name| !name.trim().is_empty()).unwrap_or("Unnamed".into());
     let setup = href.clone();
     let progress = move || {
         if is_draft.get() {
@@ -106,7 +107,7 @@ fn Row(first: TaskSummary, live: Live<Vec<TaskSummary>>, request: Request) -> im
             <td class="min-w-44">
                 <div class="flex flex-wrap items-center gap-x-2">
                     <a class="font-medium wrap-anywhere hover:text-accent hover:underline" href=href>
-                        {move || Some(task.get().name).filter(|name| !name.trim().is_empty()).unwrap_or("Unnamed".into())}
+                        {name}
                     </a>
                     {move || view! { <EnvironmentTag environment=task.read().environment /> }}
                 </div>

@@ -12,6 +12,7 @@ use crate::vault::Sealed;
 use crate::{Control, Error, runtime};
 
 const NAME_FIELD: &str = "connection.name";
+const OTHER_DESTINATION: &str = "This server has no checkpoint of the task. To write there, create a new task.";
 
 /// A connection as it is stored: its form names the password's account, and holds no password.
 type Sealing = (ConnectionForm, Option<Sealed>);
@@ -59,9 +60,16 @@ impl Control {
             if !matches!(task.state, TaskState::Paused | TaskState::Failed) {
                 return Err(Error::NotStopped);
             }
+            let old_destination = task.form.connections.destination.address();
             control.set_connections(&mut task, form).await?;
             let connectivity = control.probe_both(&task).await?;
             if connectivity.holds() {
+                // On another server the task would begin again, with no precheck.
+                if task.form.connections.destination.address() != old_destination
+                    && !runtime::has_started(&control.definition(&task)?, control.data_dir.path()).await?
+                {
+                    return Err(Error::field("destination.host", OTHER_DESTINATION));
+                }
                 control.store.put_task(&task).await?;
                 let ConnectionsForm { source, destination, .. } = &task.form.connections;
                 let message = format!("Connections set to {} and {}.", source.account(), destination.account());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use penstock_model::{EventLevel, TaskDefinition, TaskEvent};
+use penstock_model::{EventLevel, Problem, TaskDefinition, TaskEvent, TaskState};
 
 use crate::data_dir::DataDir;
 use crate::prechecks::LivePrecheck;
@@ -20,6 +20,8 @@ pub struct Control {
     pub(crate) vault: Vault,
     pub(crate) runs: ByTask<Run>,
     pub(crate) prechecks: ByTask<LivePrecheck>,
+    /// How runs ended, until the store has taken it. A full disk fails a task and the store together.
+    pub(crate) outcomes: ByTask<(TaskState, Option<Problem>)>,
     turns: ByTask<Weak<tokio::sync::Mutex<()>>>,
 }
 
@@ -45,6 +47,7 @@ impl Control {
             store: Store::open(data_dir).await?,
             runs: ByTask::new(),
             prechecks: ByTask::new(),
+            outcomes: ByTask::new(),
             turns: ByTask::new(),
         }))
     }
@@ -77,7 +80,19 @@ impl Control {
     }
 
     pub(crate) async fn task(&self, id: &str) -> Result<TaskRecord, Error> {
-        self.store.task(id).await?.ok_or(Error::NoSuchTask)
+        Ok(self.with_outcome(self.store.task(id).await?.ok_or(Error::NoSuchTask)?).await)
+    }
+
+    /// Adds an outcome that the store has yet to take, and offers it to the store again.
+    pub(crate) async fn with_outcome(&self, mut task: TaskRecord) -> TaskRecord {
+        let outcome = self.outcomes.lock().get(&task.id).cloned();
+        if let Some(outcome) = outcome {
+            (task.state, task.problem) = outcome;
+            if self.store.set_state(&task.id, task.state, task.problem.as_ref()).await.is_ok() {
+                self.outcomes.lock().remove(&task.id);
+            }
+        }
+        task
     }
 
     /// The task with its passwords. Its fields may still be faulty.

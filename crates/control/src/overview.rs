@@ -12,7 +12,7 @@ impl Control {
         let mut summaries = Vec::new();
         for task in self.store.tasks().await? {
             let progress = self.progress(&task.id).await?;
-            summaries.push(summarize(task, &progress));
+            summaries.push(summarize(self.with_outcome(task).await, &progress));
         }
         Ok(summaries)
     }
@@ -35,7 +35,7 @@ impl Control {
 
     /// The live run's progress, or else the last one stored, without the figures that have gone stale.
     async fn progress(&self, id: &str) -> Result<Progress, Error> {
-        let live = self.run(id).map(|run| run.handle().progress()).unwrap_or_default();
+        let live = self.run(id).map(|run| run.handle.progress()).unwrap_or_default();
         if !live.tables.is_empty() {
             return Ok(live);
         }

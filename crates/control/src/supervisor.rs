@@ -18,19 +18,15 @@ const EVENTS_SAVED_AT_ONCE: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Run {
-    handle: Handle,
+    pub handle: Handle,
     /// Cancelled once the run's outcome is in the store.
     ended: CancellationToken,
 }
 
 impl Run {
     /// `None` while a resumed run has yet to read its checkpoints, and so knows less than the store.
-    pub fn progress(&self) -> Option<Progress> {
+    fn progress(&self) -> Option<Progress> {
         Some(self.handle.progress()).filter(|progress| !progress.tables.is_empty())
-    }
-
-    pub fn handle(&self) -> &Handle {
-        &self.handle
     }
 
     async fn stop(&self) {
@@ -177,9 +173,7 @@ impl Control {
             batch.extend(std::iter::from_fn(|| events.try_recv().ok()));
             control.record_events(&id, &batch).await;
             control.save_progress(&id, &run).await;
-            if let Err(error) = control.save_outcome(&id, outcome).await {
-                tracing::error!(task = id, "cannot store how the task ended: {error}");
-            }
+            control.save_outcome(&id, outcome).await;
             control.runs.lock().remove(&id);
         });
     }
@@ -192,17 +186,17 @@ impl Control {
         }
     }
 
-    async fn save_outcome(&self, id: &str, outcome: Result<Ending, Problem>) -> sqlx::Result<()> {
-        match outcome {
-            Ok(Ending::Stopped) => Ok(()),
-            Ok(Ending::Finished) => {
-                self.note(id, EventLevel::Info, "Finished.").await;
-                self.store.set_state(id, TaskState::Finished, None).await
-            }
-            Err(problem) => {
-                self.note(id, EventLevel::Error, format!("Failed: {}", problem.message)).await;
-                self.store.set_state(id, TaskState::Failed, Some(&problem)).await
-            }
+    async fn save_outcome(&self, id: &str, outcome: Result<Ending, Problem>) {
+        let (state, level, message) = match &outcome {
+            Ok(Ending::Stopped) => return,
+            Ok(Ending::Finished) => (TaskState::Finished, EventLevel::Info, "Finished.".into()),
+            Err(problem) => (TaskState::Failed, EventLevel::Error, format!("Failed: {}", problem.message)),
+        };
+        let problem = outcome.err();
+        self.note(id, level, message).await;
+        if let Err(error) = self.store.set_state(id, state, problem.as_ref()).await {
+            tracing::error!(task = id, "cannot store how the task ended: {error}");
+            self.outcomes.lock().insert(id.into(), (state, problem));
         }
     }
 }
@@ -229,5 +223,23 @@ mod tests {
         release.send(Ending::Finished).unwrap();
         control.run(&sound).unwrap().ended.cancelled().await;
         assert_eq!(control.task(&sound).await.unwrap().state, TaskState::Finished);
+    }
+
+    #[tokio::test]
+    async fn a_failure_is_shown_even_when_the_store_cannot_take_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let control = Control::open(folder.path()).await.unwrap();
+        let id = control.create_draft().await.unwrap();
+        let file = sqlx::SqlitePool::connect(folder.path().join("penstock.db").to_str().unwrap()).await.unwrap();
+        let refuse = "CREATE TRIGGER no_room BEFORE UPDATE ON tasks BEGIN SELECT RAISE(FAIL, 'disk full'); END";
+        sqlx::query(refuse).execute(&file).await.unwrap();
+        let (handle, events) = Handle::new();
+        control.supervise(id.clone(), handle, events, async { Err(Error::Unsealable.into()) });
+        control.run(&id).unwrap().ended.cancelled().await;
+        assert_eq!(control.summaries().await.unwrap()[0].state, TaskState::Failed);
+
+        sqlx::query("DROP TRIGGER no_room").execute(&file).await.unwrap();
+        control.task(&id).await.unwrap();
+        assert_eq!(control.store.task(&id).await.unwrap().unwrap().state, TaskState::Failed);
     }
 }

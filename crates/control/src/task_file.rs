@@ -12,6 +12,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, Visitor};
 
 pub const MAX_BYTES: u64 = 8 << 20;
+const URL_FIELDS: [&str; 2] = ["source", "destination"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum TaskFileError {
@@ -24,9 +25,28 @@ pub enum TaskFileError {
     #[error("is not valid JSON: {0}")]
     NotJson(serde_json::Error),
     #[error("is not a valid task: {0}")]
-    Mistyped(serde_path_to_error::Error<serde_json::Error>),
+    Mistyped(Mistake),
     #[error("is not a valid task:{}", .0.iter().map(|error| format!("\n  {error}")).collect::<String>())]
     Fields(Vec<FieldError>),
+}
+
+/// serde's own complaint, with its field and line. Only the text is kept, less the password of a misplaced URL.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Mistake(String);
+
+impl Mistake {
+    fn new(error: serde_path_to_error::Error<serde_json::Error>) -> Self {
+        let mut text = error.to_string();
+        // The advice on URLs has a sample account, which is to stay.
+        let is_about_a_url = URL_FIELDS.contains(&error.path().to_string().as_str());
+        if let (false, Some(scheme), Some(at)) = (is_about_a_url, text.find("://"), text.rfind('@'))
+            && scheme < at
+        {
+            text.replace_range(scheme..at, "://…");
+        }
+        Self(text)
+    }
 }
 
 /// No message repeats a variable's value, or text of the URL that is not plainly a variable's name.
@@ -55,10 +75,9 @@ pub fn read(path: &Path) -> Result<TaskDefinition, TaskFileError> {
 fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, TaskFileError> {
     let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
     let mut track = serde_path_to_error::Track::new();
-    // `deserialize_any`, because serde_json would quote a stray string itself, and that may be a URL.
-    let task = serde_path_to_error::Deserializer::new(&mut json, &mut track).deserialize_any(TaskVisitor(variables));
+    let task = serde_path_to_error::Deserializer::new(&mut json, &mut track).deserialize_map(TaskVisitor(variables));
     let task = task.map_err(|error| match error.is_data() {
-        true => TaskFileError::Mistyped(serde_path_to_error::Error::new(track.path(), error)),
+        true => TaskFileError::Mistyped(Mistake::new(serde_path_to_error::Error::new(track.path(), error))),
         false => TaskFileError::NotJson(error),
     })?;
     json.end().map_err(TaskFileError::NotJson)?;
@@ -102,10 +121,6 @@ impl<'de> Visitor<'de> for TaskVisitor<'_> {
         f.write_str("an object with name, source, destination and objects")
     }
 
-    fn visit_str<E: de::Error>(self, _: &str) -> Result<TaskDefinition, E> {
-        Err(E::invalid_type(de::Unexpected::Other("string"), &self))
-    }
-
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<TaskDefinition, A::Error> {
         TaskDefinition::deserialize(MapAccessDeserializer::new(TaskFields { fields, variables: self.0, at_url: false }))
     }
@@ -122,7 +137,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for TaskFields<'_, A> {
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
         let Some(key) = self.fields.next_key::<String>()? else { return Ok(None) };
-        self.at_url = matches!(key.as_str(), "source" | "destination");
+        self.at_url = URL_FIELDS.contains(&key.as_str());
         seed.deserialize(key.into_deserializer()).map(Some)
     }
 

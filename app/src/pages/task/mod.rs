@@ -58,7 +58,7 @@ fn Page(setup: TaskSetup, detail: TaskDetail) -> impl IntoView {
         <div class="flex flex-col gap-4" class=("opacity-60", move || live.stale.read().is_some())>
             <Overview task phases=first.phases.clone() />
             <Tables detail=live.value query phases=first.phases />
-            <div class="grid items-start gap-4 xl:grid-cols-[3fr_2fr]">
+            <div class="grid items-start gap-4 xl:grid-cols-2">
                 <Events events=Memo::new(move |_| live.value.read().events.clone()) />
                 <Section title="Settings"><SettingsSummary form=setup.form ignored=setup.ignored /></Section>
             </div>

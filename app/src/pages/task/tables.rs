@@ -26,6 +26,8 @@ pub fn Tables(detail: RwSignal<TaskDetail>, query: RwSignal<TableQuery>, phases:
         };
         (total.get() == 0).then(|| view! { <p class="border-t border-line p-6 text-center text-muted">{text}</p> })
     };
+    let on_search = move |search| query.set(TableQuery { search, page: 0 });
+    let copy_headings = || view! { <th class="w-32">"Copy"</th><th class="figure">"Rows copied"</th> };
     let figures = ["Inserts", "Updates", "Deletes", "Conflicts"].map(|name| view! { <th class="figure">{name}</th> });
     view! {
         <section class="card" aria-label="Tables">
@@ -34,7 +36,7 @@ pub fn Tables(detail: RwSignal<TaskDetail>, query: RwSignal<TableQuery>, phases:
                     "Tables " <span class="font-normal text-muted">{move || format::count(total.get() as u64)}</span>
                 </h2>
                 <div class="flex w-64">
-                    <SearchBox label="Search tables" on_search=move |search| query.set(TableQuery { search, page: 0 }) />
+                    <SearchBox label="Search tables" on_search />
                 </div>
             </div>
             <div class="overflow-x-auto">
@@ -43,7 +45,7 @@ pub fn Tables(detail: RwSignal<TaskDetail>, query: RwSignal<TableQuery>, phases:
                         <tr>
                             <th>"Table"</th>
                             <th>"Status"</th>
-                            {columns.copy.then(|| view! { <th class="w-32">"Copy"</th><th class="figure">"Rows copied"</th> })}
+                            {columns.copy.then(copy_headings)}
                             {columns.stream.then(|| figures.into_iter().collect_view())}
                         </tr>
                     </thead>

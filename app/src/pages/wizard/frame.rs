@@ -108,7 +108,7 @@ fn Stepper(id: String, step: WizardStep, reached: Signal<WizardStep>) -> impl In
         let ring = format!("flex h-6 w-6 flex-none items-center justify-center rounded-full border text-xs {ring}");
         view! {
             <li class="flex items-center gap-3" class=("grow", index > 0)>
-                {(index > 0).then(|| view! { <span class="h-px min-w-2 grow bg-line" /> })}
+                {(index > 0).then(|| view! { <span class="min-w-2 grow border-t border-line" /> })}
                 <a
                     class=format!("flex items-center gap-2 whitespace-nowrap {text}")
                     href=href

@@ -38,16 +38,18 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             autosave
             on_proceed
         >
-            <Section title="Phases">
-                <Phases phases />
-                <FieldMessage field="phases" request />
-            </Section>
+            <div class="grid gap-4 md:grid-cols-2">
+                <Section title="Phases">
+                    <Phases phases />
+                    <FieldMessage field="phases" request />
+                </Section>
+                <Section title="Tables that the destination already has">
+                    <Existing existing />
+                </Section>
+            </div>
             <Section title="Databases and tables" hint="A whole database also brings the tables that it gains later.">
                 <FieldMessage field="objects" request />
                 <Picker task=setup.id selection />
-            </Section>
-            <Section title="Tables that the destination already has">
-                <Existing existing />
             </Section>
         </Frame>
     }
@@ -58,9 +60,9 @@ fn Phases(phases: RwSignal<Vec<Phase>>) -> impl IntoView {
     let has = move |phase| phases.read().contains(&phase);
     let choice = move |phase| {
         let explanation = match phase {
-            Phase::Schema => "Create the databases, tables, indexes and constraints.",
+            Phase::Schema => "Create databases, tables, indexes and constraints.",
             Phase::Full => "Copy the rows that are there now.",
-            Phase::Incremental => "Follow the binlog, and keep the destination in step.",
+            Phase::Incremental => "Follow the binlog, and stay in step.",
         };
         let toggle =
             move || phases.set(Phase::ALL.into_iter().filter(|&p| untrack(|| has(p)) != (p == phase)).collect());
@@ -68,7 +70,7 @@ fn Phases(phases: RwSignal<Vec<Phase>>) -> impl IntoView {
         view! { <Choice kind="checkbox" title=format::phase_title(phase) explanation checked on_change=toggle /> }
     };
     view! {
-        <div class="grid gap-3 md:grid-cols-3">{Phase::ALL.into_iter().map(choice).collect_view()}</div>
+        <div class="flex flex-col gap-2">{Phase::ALL.into_iter().map(choice).collect_view()}</div>
         <Show when=move || has(Phase::Incremental) && !has(Phase::Full)>
             <Notice tone=Tone::Warn>
                 <p class="font-medium">"The stream has no baseline."</p>
@@ -88,8 +90,8 @@ fn Existing(existing: RwSignal<ExistingTables>) -> impl IntoView {
         view! { <Choice kind="radio" title explanation checked on_change=move || existing.set(value) /> }
     };
     view! {
-        <div class="grid gap-3 md:grid-cols-2">
-            {choice(ExistingTables::Report, "A table of the same name at the destination fails the precheck.")}
+        <div class="flex flex-col gap-2">
+            {choice(ExistingTables::Report, "Such a table fails the precheck.")}
             {choice(
                 ExistingTables::Proceed,
                 "The copy keeps the rows that are already there, and the stream overwrites them. The ends may differ.",
@@ -107,8 +109,9 @@ fn Choice(
     #[prop(into)] on_change: Callback<()>,
 ) -> impl IntoView {
     view! {
-        <label class="choice">
+        <label class="flex items-start gap-2.5">
             <input
+                class="mt-1 flex-none"
                 type=kind
                 name=kind
                 aria-label=title
@@ -118,7 +121,8 @@ fn Choice(
                 on:change=move |_| on_change.run(())
             />
             <span>
-                <span class="block font-medium">{title}</span>
+                <span class="mr-1 font-medium">{title}</span>
+                " "
                 <span class="text-muted">{explanation}</span>
             </span>
         </label>

@@ -87,6 +87,7 @@ pub fn Picker(task: String, selection: RwSignal<Selection>) -> impl IntoView {
     };
     let matching_tables = move || matches.read().iter().map(|database| database.tables.len()).sum::<usize>();
     let can_select = move || !state.search.read().is_empty() && matching_tables() > 0;
+    let reload = move |_| browse();
     let search = move |text: String| state.search.set(text.trim().to_lowercase());
     view! {
         <div class="grid gap-3 md:grid-cols-[3fr_2fr]">
@@ -98,7 +99,7 @@ pub fn Picker(task: String, selection: RwSignal<Selection>) -> impl IntoView {
                             {move || format!("Select {}", format::counted(matching_tables(), "table"))}
                         </button>
                     </Show>
-                    <button type="button" class="button plain" title="Reload" aria-label="Reload" on:click=move |_| browse()>
+                    <button type="button" class="button plain" title="Reload" aria-label="Reload" on:click=reload>
                         {move || if request.pending() { Icon::Spinner } else { Icon::Retry }.view()}
                     </button>
                 </div>
@@ -154,8 +155,7 @@ fn Database(state: State, database: Match, open: bool) -> impl IntoView {
         <div class=LINE>
             <button
                 type="button"
-                class="-m-1 p-1 text-muted transition-transform"
-                class=("rotate-90", open)
+                class="twisty -m-1 p-1 text-muted"
                 aria-label=format!("Tables of {}", name.get_value())
                 aria-expanded=move || open.get().to_string()
                 on:click=move |_| open.set(!open.get_untracked())
@@ -210,6 +210,7 @@ fn Selected(state: State, loaded: RwSignal<bool>) -> impl IntoView {
     let lines = Memo::new(move |_| selection.read().objects().into_iter().flat_map(Line::of).collect::<Vec<_>>());
     let shown = RwSignal::new(BATCH);
     let first_lines = move || lines.read().iter().take(shown.get()).cloned().collect::<Vec<_>>();
+    let clear = move |_| selection.set(Selection::default());
     let is_empty = move || lines.read().is_empty();
     view! {
         <div class=PANE role="group" aria-label="Selected">
@@ -217,9 +218,7 @@ fn Selected(state: State, loaded: RwSignal<bool>) -> impl IntoView {
                 <h3 class="pl-1.5 font-medium">"Selected"</h3>
                 <span class="flex-1 truncate text-muted">{totals}</span>
                 <Show when=move || !is_empty()>
-                    <button type="button" class="button small plain" on:click=move |_| selection.set(Selection::default())>
-                        "Clear"
-                    </button>
+                    <button type="button" class="button small plain" on:click=clear>"Clear"</button>
                 </Show>
             </div>
             <div class="overflow-y-auto p-1.5">
