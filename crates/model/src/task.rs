@@ -82,7 +82,7 @@ impl Phase {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"database\": \"shop\"}")]
 pub struct DatabaseSelection {
     pub database: String,
     /// `None` selects the whole database, with the tables that it gains later.
@@ -91,7 +91,7 @@ pub struct DatabaseSelection {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"name\": \"orders\"}")]
 pub struct TableSelection {
     pub name: String,
 }
@@ -117,7 +117,7 @@ pub enum Consistency {
 
 /// How long a fault is retried before the task fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[serde(deny_unknown_fields, default, expecting = "an object such as {\"other_minutes\": 10}")]
 pub struct RetrySettings {
     pub connection_minutes: u32,
     pub other_minutes: u32,
@@ -143,7 +143,7 @@ impl Environment {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[serde(deny_unknown_fields, default, expecting = "an object such as {\"chunk_rows\": 50000}")]
 pub struct Tuning {
     /// Rows in one slice of the copy.
     pub chunk_rows: u64,

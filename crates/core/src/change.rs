@@ -1,0 +1,85 @@
+//! What capture finds in the source's log.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Charset, Row, TableFate, TableName, row_weight};
+
+/// Images may be partial; see [`crate::Value::Unlogged`]. A before image always identifies its row.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RowChange {
+    Insert(Row),
+    Update { before: Row, after: Row },
+    Delete(Row),
+}
+
+impl RowChange {
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Insert(row) | Self::Delete(row) => row_weight(row),
+            Self::Update { before, after } => row_weight(before) + row_weight(after),
+        }
+    }
+}
+
+/// Consecutive changes to one table, in the layout that the table had at their position.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RowChanges {
+    pub table: TableName,
+    /// Foreign-key actions ran at the source without being logged, so they must run at the destination too.
+    pub cascades: bool,
+    pub changes: Vec<RowChange>,
+}
+
+/// The session state that decides what a DDL statement does. `None` leaves the destination's default.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SessionSettings {
+    pub sql_mode: String,
+    /// A fixed offset such as `+05:30`.
+    pub time_zone: Option<String>,
+    /// Microseconds since 1970.
+    pub timestamp_us: Option<u64>,
+    pub explicit_defaults_for_timestamp: Option<bool>,
+}
+
+/// DDL in MySQL's dialect, with every table name qualified.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statement {
+    pub sql: String,
+    pub settings: SessionSettings,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SchemaChangeKind {
+    /// If the tables look as they did before, it has not run or may safely run again.
+    #[default]
+    Define,
+    /// It moves data between tables or columns that look alike, so the tables do not show whether it ran.
+    Swap,
+    /// It empties a table, and is replayed like a row change.
+    Truncate,
+    /// The log does not say which rows the involved tables now hold; they must be copied again.
+    Recopy,
+    /// A transaction committed whose rows lie before the start of capture. Any table may have changed.
+    UnseenRows,
+    /// It concerns an object that tasks do not carry, such as a view. Users are told.
+    NotFollowed,
+}
+
+/// A change to anything but rows. It stands alone in its transaction.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SchemaChange {
+    pub kind: SchemaChangeKind,
+    /// For events and errors.
+    pub summary: String,
+    pub statement: Option<Statement>,
+    /// The selected tables that the statement names, whether or not they exist before or after it.
+    pub involved: Vec<TableName>,
+    /// The new state of the catalog: the involved tables, and those whose foreign keys follow a rename.
+    pub tables: Vec<(TableName, TableFate)>,
+    /// Old and new names, in the statement's order.
+    pub renames: Vec<(TableName, TableName)>,
+    pub databases: Vec<(String, Charset)>,
+}

@@ -1,0 +1,118 @@
+//! The contract of a destination.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::{Charset, ForeignKey, Result, Row, RowChange, Statement, Table, TableDefinition, TableName};
+
+/// The right to write for a task. A newer claim ends it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub task: String,
+    pub runner: String,
+    pub epoch: u64,
+}
+
+/// A change to the task's checkpoint, which is a map from names to text that only the engine reads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    Put { name: String, value: String },
+    RemovePrefix(String),
+}
+
+/// A destination table, as the receiver of rows in a source layout.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub layout: Arc<Table>,
+    /// The task created it, so any difference from the layout is a fault.
+    pub owned: bool,
+}
+
+/// Unless a variant says otherwise, foreign keys are neither checked nor acted on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Write {
+    /// Adds rows; a duplicate key is an error.
+    Insert(Vec<Row>),
+    /// Adds the rows whose keys are free, and keeps what is there.
+    InsertMissing(Vec<Row>),
+    /// Adds rows, replacing any that share a unique key with them.
+    Upsert(Vec<Row>),
+    /// Removes rows by the values of their identity, in the key's order.
+    Delete(Vec<Row>),
+    /// Updates or deletes one row, found by its identity or else by all its logged values.
+    One { change: RowChange, cascades: bool },
+}
+
+/// Which of a table's secondary indexes are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Indexes {
+    /// Only what rows need to be stored and found by identity.
+    Essential,
+    NonUnique,
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occupancy {
+    Absent,
+    Empty,
+    Filled,
+}
+
+#[async_trait]
+pub trait Destination: Send + Sync {
+    /// Ends every earlier claim on the task, and returns only when their writes have committed or never will.
+    /// With `renew`, fails with `Fenced` if another runner has claimed the task since `runner` did.
+    async fn claim(&self, task: &str, runner: &str, renew: bool) -> Result<Claim>;
+
+    async fn connect(&self, claim: &Claim) -> Result<Box<dyn DestinationSession>>;
+
+    async fn has_checkpoint(&self, task: &str) -> Result<bool>;
+
+    async fn remove_checkpoint(&self, task: &str) -> Result<()>;
+}
+
+/// One connection. Every call that changes something fails with `Fenced` once the claim has ended.
+/// After an error, drop the session: what it had not committed is rolled back.
+///
+/// Calls that change the schema must not be made between a write and its commit.
+#[async_trait]
+pub trait DestinationSession: Send {
+    async fn load_checkpoint(&mut self) -> Result<Vec<(String, String)>>;
+
+    /// Runs the writes in order, in the open transaction or a new one. No value is stored other than as given.
+    /// Returns, for each write, how many of its rows were already there.
+    async fn write(&mut self, writes: &[(Target, Write)]) -> Result<Vec<u64>>;
+
+    /// Commits the writes so far and the edits together. If it fails, only the checkpoint tells whether it happened.
+    async fn commit(&mut self, edits: &[Edit]) -> Result<()>;
+
+    async fn occupancy(&mut self, table: &TableName) -> Result<Occupancy>;
+
+    /// Does nothing if it exists.
+    async fn create_database(&mut self, name: &str, charset: &Charset) -> Result<()>;
+
+    /// Creates a transactional table without its foreign keys. Does nothing if it exists.
+    async fn create_table(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()>;
+
+    /// Builds those of the wanted indexes that are missing.
+    async fn add_indexes(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()>;
+
+    /// Adds those that are missing, without checking the rows.
+    async fn add_foreign_keys(&mut self, table: &TableName, keys: &[&ForeignKey]) -> Result<()>;
+
+    /// Drops the child's foreign keys to the parent, if there are any.
+    async fn drop_foreign_keys(&mut self, child: &TableName, parent: &TableName) -> Result<()>;
+
+    async fn empty_table(&mut self, table: &TableName) -> Result<()>;
+
+    /// Does nothing if it does not exist.
+    async fn drop_table(&mut self, table: &TableName) -> Result<()>;
+
+    /// Sums up the tables' definitions, absent ones included, once any DDL of an earlier claim has ended.
+    async fn fingerprint(&mut self, tables: &[TableName]) -> Result<String>;
+
+    /// `DestinationRefused` and `AccessDenied` mean that it did not run; after any other error it may have.
+    async fn run_ddl(&mut self, statement: &Statement) -> Result<()>;
+}

@@ -1,0 +1,163 @@
+use penstock_model::Problem;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The message names the object and the cause; the kind gives the code, the remedy and whether to retry.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Connection,
+    AccessDenied,
+    Tls,
+    SourceRefused,
+    DestinationRefused,
+    ValueChanged,
+    RowTooLarge,
+    RowMissing,
+    TableMismatch,
+    TableExists,
+    ObjectMissing,
+    Unsupported,
+    LogGone,
+    LogUnreadable,
+    StatementLogged,
+    DdlNotUnderstood,
+    CopyNeeded,
+    SourceChanged,
+    TaskChanged,
+    Fenced,
+    CheckpointUnusable,
+    Disk,
+    ChangeLogDamaged,
+    Internal,
+}
+
+/// Which of a task's two retry times applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RetryClass {
+    Connection,
+    Other,
+}
+
+impl ErrorKind {
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error { kind: self, message: message.into() }
+    }
+
+    /// `None` where waiting cannot help.
+    pub fn retry_class(self) -> Option<RetryClass> {
+        match self {
+            Self::Connection => Some(RetryClass::Connection),
+            Self::AccessDenied | Self::Tls | Self::SourceRefused | Self::DestinationRefused | Self::Disk => {
+                Some(RetryClass::Other)
+            }
+            _ => None,
+        }
+    }
+
+    fn code_and_remedy(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Connection => (
+                "connection",
+                "Check the host and port, that the server is running, and that no firewall stands in between.",
+            ),
+            Self::AccessDenied => (
+                "access-denied",
+                "Check the user and password, and that the account has the privileges that precheck lists.",
+            ),
+            Self::Tls => ("tls", "Check the TLS mode and the certificate files against the server's TLS set-up."),
+            Self::SourceRefused => ("source-refused", "Mend the cause at the source, then resume the task."),
+            Self::DestinationRefused => {
+                ("destination-refused", "Mend the cause at the destination, then resume the task.")
+            }
+            Self::ValueChanged => (
+                "value-changed",
+                "Nothing was committed. Give the destination's column the source's type, then resume the task.",
+            ),
+            Self::RowTooLarge => (
+                "row-too-large",
+                "Run SET GLOBAL max_allowed_packet = 1073741824 at the destination, then resume the task.",
+            ),
+            Self::RowMissing => (
+                "row-missing",
+                "The destination has drifted from the source. Put the row back and resume, or copy the table with a new task.",
+            ),
+            Self::TableMismatch => {
+                ("table-mismatch", "Alter the destination's table to match the source's, then resume the task.")
+            }
+            Self::TableExists => (
+                "table-exists",
+                "Drop or rename the destination's table, or choose \"Ignore errors and proceed\" for existing tables.",
+            ),
+            Self::ObjectMissing => ("object-missing", "Check the name and its letter case, or leave the object out."),
+            Self::Unsupported => ("unsupported", "Change the object at the source, or make a task that leaves it out."),
+            Self::LogGone => (
+                "log-gone",
+                "Restore the binlog files and resume, or copy again with a new task and keep binlogs for longer.",
+            ),
+            Self::LogUnreadable => (
+                "log-unreadable",
+                "Nothing after this point was applied. Look at it with mysqlbinlog, and copy again with a new task.",
+            ),
+            Self::StatementLogged => {
+                ("statement-logged", "Make every session use binlog_format = ROW, then copy again with a new task.")
+            }
+            Self::DdlNotUnderstood => (
+                "ddl-not-understood",
+                "Nothing after this statement was applied. Copy the table with a new task, and report the statement.",
+            ),
+            Self::CopyNeeded => (
+                "copy-needed",
+                "Make a new task with the schema and full phases, into a destination that lacks the table.",
+            ),
+            Self::SourceChanged => (
+                "source-changed",
+                "Point the task at its original source and resume it, or copy again with a new task.",
+            ),
+            Self::TaskChanged => {
+                ("task-changed", "Restore the task's objects and phases, or give it a new id to start afresh.")
+            }
+            Self::Fenced => ("fenced", "Run a task in one place only. Stop the other runner before you resume here."),
+            Self::CheckpointUnusable => (
+                "checkpoint-unusable",
+                "Restore the checkpoint database or use the Penstock that wrote it, or start afresh with a new task id.",
+            ),
+            Self::Disk => ("disk", "Free space in the data folder and check its permissions, then resume the task."),
+            Self::ChangeLogDamaged => (
+                "change-log-damaged",
+                "Remove the task's change log folder and resume: capture starts again from the checkpoint.",
+            ),
+            Self::Internal => ("internal", "This is a fault in Penstock. Resume the task, and report this message."),
+        }
+    }
+}
+
+impl Error {
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Puts the object or the action in front of the cause.
+    pub fn context(self, what: impl std::fmt::Display) -> Self {
+        self.kind.because(format!("{what}: {}", self.message))
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let (code, remedy) = error.kind.code_and_remedy();
+        Self { code: code.into(), message: error.message, remedy: remedy.into() }
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        ErrorKind::Internal.because(error.to_string())
+    }
+}

@@ -1,0 +1,24 @@
+//! What the engine and the connectors agree on. No driver and no I/O.
+
+mod catalog;
+mod change;
+mod destination;
+mod error;
+mod position;
+mod selection;
+mod source;
+mod table;
+mod value;
+
+pub use catalog::{Catalog, TableFate};
+pub use change::{RowChange, RowChanges, SchemaChange, SchemaChangeKind, SessionSettings, Statement};
+pub use destination::{Claim, Destination, DestinationSession, Edit, Indexes, Occupancy, Target, Write};
+pub use error::{Error, ErrorKind, Result, RetryClass};
+pub use position::{Bookmark, Position};
+pub use selection::Selection;
+pub use source::{Bound, ChangeSink, Head, Slice, Source, SourceSession, Survey, TransactionId};
+pub use table::{
+    Charset, Column, ColumnType, ForeignKey, Key, KeyKind, KeyPart, ReferentialAction, Table, TableDefinition,
+    TableName, same_identifier,
+};
+pub use value::{DateTime, Row, Value, row_weight};

@@ -1,0 +1,114 @@
+//! The contract of a source. A connector with a blocking driver runs it on a thread behind these calls.
+
+use std::convert::Infallible;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc;
+
+use crate::{
+    Bookmark, Catalog, Position, Result, Row, RowChanges, SchemaChange, Selection, Table, TableDefinition, TableName,
+    Value,
+};
+
+/// Where one slice ends and the next begins: key values, or a ROWID. Only the source compares bounds for order.
+pub type Bound = Vec<Value>;
+
+/// The rows after `after`, up to and including `through`. `None` is open-ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Slice {
+    pub after: Option<Bound>,
+    pub through: Option<Bound>,
+}
+
+/// The selected objects at the start of a task.
+pub struct Survey {
+    /// Where capture starts. The catalog and the definitions hold exactly there.
+    pub start: Option<Bookmark>,
+    pub catalog: Catalog,
+    /// With an estimate of each table's rows.
+    pub tables: Vec<(TableDefinition, u64)>,
+}
+
+/// The end of the source's log, and the source's clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Head {
+    pub position: Position,
+    pub now_ms: i64,
+}
+
+#[async_trait]
+pub trait Source: Send + Sync {
+    /// With `expected`, refuses a server that is not the one which issued the bookmark.
+    async fn connect(&self, expected: Option<&Bookmark>) -> Result<Box<dyn SourceSession>>;
+
+    /// Hands every transaction that commits after `from` to the sink, once and in commit order, until an error.
+    /// `catalog` holds at `from`. What it cannot understand is an error, never skipped.
+    ///
+    /// It runs on a thread of its own, so it and the sink may block.
+    async fn capture(
+        &self,
+        selection: &Selection,
+        from: Bookmark,
+        catalog: Catalog,
+        sink: &mut dyn ChangeSink,
+    ) -> Result<Infallible>;
+}
+
+/// One connection. After an error, drop it.
+#[async_trait]
+pub trait SourceSession: Send {
+    async fn survey(&mut self, selection: &Selection, with_start: bool) -> Result<Survey>;
+
+    /// The table as it is now, with an estimate of its rows, or `None` if it does not exist.
+    async fn describe(&mut self, table: &TableName) -> Result<Option<(TableDefinition, u64)>>;
+
+    /// No read that has ended so far saw a change past this position. Capture reaches it without further writes.
+    async fn head(&mut self) -> Result<Head>;
+
+    /// Every later read of the table, in any session, includes all its changes up to this position.
+    async fn floor(&mut self, table: &TableName) -> Result<Position>;
+
+    /// Whether the table can be read in slices at different times and then mended by key.
+    fn can_slice(&self, table: &Table) -> bool;
+
+    /// The bound about `rows` rows after `after`, or `None` if the table ends sooner.
+    async fn next_bound(&mut self, table: &Table, after: Option<&Bound>, rows: u64) -> Result<Option<Bound>>;
+
+    /// Until [`Self::close_snapshot`], reads of these tables see one moment. With `locate`, returns its position:
+    /// they hold every change up to it and none after.
+    async fn open_snapshot(&mut self, tables: &[&Table], locate: bool) -> Result<Option<Position>>;
+
+    async fn close_snapshot(&mut self) -> Result<()>;
+
+    /// Sends the slice's rows in batches of bounded size. Ends early if the receiver is dropped.
+    async fn read(&mut self, table: &Table, slice: &Slice, batches: mpsc::Sender<Vec<Row>>) -> Result<()>;
+}
+
+/// Chosen by the source; unique among its open transactions.
+pub type TransactionId = u64;
+
+/// Holds open transactions, in memory or on disk, and makes them visible when they commit.
+/// Bookmarks must come with rising positions. Times are the source's, in milliseconds since 1970.
+#[async_trait]
+pub trait ChangeSink: Send {
+    fn push(&mut self, transaction: TransactionId, rows: &RowChanges) -> Result<()>;
+
+    /// A mark for [`Self::roll_back_to`].
+    fn savepoint(&mut self, transaction: TransactionId) -> u64;
+
+    fn roll_back_to(&mut self, transaction: TransactionId, savepoint: u64) -> Result<()>;
+
+    fn discard(&mut self, transaction: TransactionId);
+
+    /// Waits while the change log is at its cap. A transaction without rows only moves the position.
+    async fn commit(&mut self, transaction: TransactionId, end: Bookmark, committed_at_ms: i64) -> Result<()>;
+
+    async fn change_schema(&mut self, change: SchemaChange, end: Bookmark, committed_at_ms: i64) -> Result<()>;
+
+    /// Nothing selected has changed up to `end`. The sink may hold this back until [`Self::tick`].
+    fn advance(&mut self, end: Bookmark);
+
+    /// To be called several times a second while the source answers, busy or idle.
+    fn tick(&mut self) -> Result<()>;
+}

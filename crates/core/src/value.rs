@@ -1,0 +1,97 @@
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+
+/// One value for each column of the table's layout, in its order.
+pub type Row = Vec<Value>;
+
+/// A stored value, exactly. Copy and capture give the same `Value` for the same stored bytes.
+///
+/// The order of the variants is part of the change log's format: add new ones at the end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Value {
+    /// The source's log leaves this column out. It is not NULL: an update keeps it, an insert takes its default.
+    Unlogged,
+    Null,
+    Int(i64),
+    /// Also a BIT, a YEAR, an ENUM's index and a SET's mask.
+    Unsigned(u64),
+    Float(f32),
+    Double(f64),
+    /// Digits with an optional sign and point, at the column's scale.
+    Decimal(String),
+    /// Also a DATE, and a TIMESTAMP in UTC.
+    DateTime(DateTime),
+    /// Signed microseconds.
+    Time(i64),
+    /// In the column's own character set, because some codes do not survive a trip through Unicode. JSON is UTF-8.
+    Text(#[serde(with = "serde_bytes")] Vec<u8>),
+    Binary(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+/// Plain fields and no calendar: MySQL stores zero months and the 31st of February.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DateTime {
+    pub year: u16,
+    pub month: u8,
+    pub day: u8,
+    pub hour: u8,
+    pub minute: u8,
+    pub second: u8,
+    pub microsecond: u32,
+}
+
+/// Floats compare by their bits, so that equal means "stored alike".
+#[derive(PartialEq, Hash)]
+enum Stored<'a> {
+    Nothing,
+    Bits(u64),
+    Moment(&'a DateTime),
+    Bytes(&'a [u8]),
+}
+
+impl Value {
+    pub fn is_unlogged(&self) -> bool {
+        matches!(self, Self::Unlogged)
+    }
+
+    /// The bytes that it holds on the heap.
+    pub fn heap_len(&self) -> usize {
+        match self.stored() {
+            Stored::Bytes(bytes) => bytes.len(),
+            _ => 0,
+        }
+    }
+
+    fn stored(&self) -> Stored<'_> {
+        match self {
+            Self::Unlogged | Self::Null => Stored::Nothing,
+            Self::Int(number) | Self::Time(number) => Stored::Bits(number.cast_unsigned()),
+            Self::Unsigned(number) => Stored::Bits(*number),
+            Self::Float(number) => Stored::Bits(number.to_bits().into()),
+            Self::Double(number) => Stored::Bits(number.to_bits()),
+            Self::DateTime(moment) => Stored::Moment(moment),
+            Self::Decimal(digits) => Stored::Bytes(digits.as_bytes()),
+            Self::Text(bytes) | Self::Binary(bytes) => Stored::Bytes(bytes),
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other) && self.stored() == other.stored()
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.stored().hash(state);
+    }
+}
+
+/// Roughly the memory that a row takes, for bounding batches.
+pub fn row_weight(row: &[Value]) -> usize {
+    size_of::<Row>() + size_of_val(row) + row.iter().map(Value::heap_len).sum::<usize>()
+}
