@@ -1,0 +1,20 @@
+//! The change log: the source's committed transactions, in order, in checksummed segment files.
+//!
+//! One [`Writer`] appends whole transactions. A [`Reader`] sees a transaction only once all of it is written.
+//! All calls block. The format is described in `docs/formats.md`.
+
+mod reader;
+mod record;
+mod segment;
+mod shared;
+mod spool;
+mod writer;
+
+pub use reader::Reader;
+pub use record::{Begin, Record};
+pub use shared::ChangeLog;
+pub use spool::Spool;
+pub use writer::Writer;
+
+#[cfg(test)]
+mod tests;

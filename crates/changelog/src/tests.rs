@@ -1,0 +1,132 @@
+use std::fs;
+use std::path::Path;
+
+use penstock_core::{
+    Bookmark, Catalog, ErrorKind, Position, RowChange, RowChanges, SchemaChange, TableFate, TableName, Value,
+};
+
+use crate::{ChangeLog, Record, Writer, segment};
+
+fn bookmark(offset: u64) -> Bookmark {
+    Bookmark { position: Position::new(1, offset), resume: format!("at {offset}") }
+}
+
+fn rows(id: i64, padding: usize) -> RowChanges {
+    let row = vec![Value::Int(id), Value::Binary(vec![7; padding])];
+    RowChanges { table: TableName::new("shop", "orders"), cascades: true, changes: vec![RowChange::Insert(row)] }
+}
+
+/// Transaction n inserts id n and ends at offset n.
+fn filled(folder: &Path, transactions: u64, segment_bytes: u64) -> Writer {
+    let mut writer = Writer::create(folder, "lineage", bookmark(0), Catalog::default(), segment_bytes).unwrap();
+    for number in 1..=transactions {
+        let mut spool = writer.spool();
+        spool.push(&rows(number as i64, 20)).unwrap();
+        writer.append_rows(spool, bookmark(number), 0).unwrap();
+    }
+    writer
+}
+
+fn ids_after(log: &ChangeLog, offset: u64) -> penstock_core::Result<Vec<i64>> {
+    let mut reader = log.read_after(Position::new(1, offset))?;
+    let mut ids = Vec::new();
+    while let Some(record) = reader.read()? {
+        if let Record::Rows(rows) = record
+            && let RowChange::Insert(row) = &rows.changes[0]
+            && let Value::Int(id) = row[0]
+        {
+            ids.push(id);
+        }
+    }
+    Ok(ids)
+}
+
+#[test]
+fn reads_on_from_any_position_across_segments() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = filled(folder.path(), 30, 300);
+    assert!(segment::list(folder.path()).unwrap().len() > 5);
+    for offset in 0..=30 {
+        assert_eq!(ids_after(writer.log(), offset).unwrap(), (offset as i64 + 1..=30).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_tail_torn_anywhere_is_cut_to_whole_transactions() {
+    let folder = tempfile::tempdir().unwrap();
+    let empty = filled(folder.path(), 0, 1 << 20).log().end().address;
+    drop(filled(folder.path(), 3, 1 << 20));
+    let path = segment::path(folder.path(), 0);
+    let whole = fs::read(&path).unwrap();
+    let each = (whole.len() as u64 - empty) / 3;
+    for length in empty..=whole.len() as u64 {
+        fs::write(&path, &whole[..length as usize]).unwrap();
+        let mut writer = Writer::open(folder.path(), 1 << 20).unwrap().unwrap();
+        let kept = (length - empty) / each;
+        assert_eq!(writer.resume_point().0, bookmark(kept));
+        let mut spool = writer.spool();
+        spool.push(&rows(99, 0)).unwrap();
+        writer.append_rows(spool, bookmark(99), 0).unwrap();
+        assert_eq!(ids_after(writer.log(), 0).unwrap(), (1..=kept as i64).chain([99]).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn damage_in_an_earlier_segment_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = filled(folder.path(), 30, 300);
+    let path = segment::path(folder.path(), 0);
+    let mut bytes = fs::read(&path).unwrap();
+    let middle = bytes.len() - 30;
+    bytes[middle] ^= 1;
+    fs::write(&path, bytes).unwrap();
+    assert_eq!(ids_after(writer.log(), 0).unwrap_err().kind(), ErrorKind::ChangeLogDamaged);
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    drop(filled(folder.path(), 1, 300));
+    let path = segment::path(folder.path(), 0);
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[8] = 2;
+    fs::write(&path, bytes).unwrap();
+    assert!(Writer::open(folder.path(), 300).err().unwrap().to_string().contains("format 2"));
+}
+
+#[test]
+fn a_spilled_transaction_rolls_back_to_its_savepoints() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = filled(folder.path(), 0, 1 << 20);
+    let mut spool = writer.spool();
+    spool.push(&rows(1, 5 << 20)).unwrap();
+    spool.push(&rows(2, 10)).unwrap();
+    let early = spool.savepoint();
+    spool.push(&rows(3, 5 << 20)).unwrap();
+    spool.roll_back_to(early).unwrap();
+    spool.push(&rows(4, 10)).unwrap();
+    let late = spool.savepoint();
+    spool.push(&rows(5, 10)).unwrap();
+    spool.roll_back_to(late).unwrap();
+    assert_eq!(spool.changes(), 3);
+    writer.append_rows(spool, bookmark(1), 0).unwrap();
+    assert_eq!(ids_after(writer.log(), 0).unwrap(), [1, 2, 4]);
+}
+
+#[test]
+fn released_segments_go_and_the_catalog_and_offsets_stay() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = filled(folder.path(), 10, 300);
+    let name = TableName::new("shop", "later");
+    let change = SchemaChange { tables: vec![(name.clone(), TableFate::Unknown)], ..SchemaChange::default() };
+    writer.append_schema_change(&change, bookmark(11), 0).unwrap();
+    writer.log().release(writer.log().end().address).unwrap();
+    assert_eq!(segment::list(folder.path()).unwrap().len(), 1);
+    assert!(!writer.log().covers(Position::new(1, 1)) && writer.log().covers(Position::new(1, 11)));
+
+    let mut writer = Writer::open(folder.path(), 300).unwrap().unwrap();
+    assert!(writer.resume_point().1.tables.contains_key(&name));
+    writer.append_position(bookmark(12)).unwrap();
+    let record = writer.log().read_after(Position::new(1, 11)).unwrap().read().unwrap();
+    assert!(matches!(record, Some(Record::Begin(begin)) if begin.offset == 11));
+}
