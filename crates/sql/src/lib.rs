@@ -1,0 +1,23 @@
+//! Reads MySQL's DDL far enough to know what it does to a table's layout, and renders it for a destination.
+//!
+//! Clauses that do not bear on the layout, such as defaults and checks, are carried as the source wrote them.
+
+mod ast;
+mod definition;
+mod grants;
+mod history;
+mod layout;
+mod lexer;
+mod parser;
+mod render;
+
+pub use ast::{Query, TransactionControl};
+pub use definition::{CreateStatement, describe, is_transactional_engine};
+pub use grants::Grants;
+pub use history::{Interpretation, Origin, interpret};
+pub use lexer::{Dialect, SyntaxError};
+pub use parser::classify;
+pub use render::{charset_clause, foreign_key_clause, quote, quote_table, string_literal};
+
+#[cfg(test)]
+mod tests;
