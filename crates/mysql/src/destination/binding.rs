@@ -1,0 +1,96 @@
+//! A source layout matched against the destination's real table.
+
+use std::sync::Arc;
+
+use penstock_core::{Column, ColumnType, ErrorKind, Result, Table, Target, same_identifier};
+use penstock_sql::{quote, quote_table};
+
+use super::comparison::{differences, missing_cascades};
+use crate::connection::Connection;
+
+const ROW_ALIAS: &str = "penstock_row";
+
+pub(super) struct Binding {
+    pub layout: Arc<Table>,
+    pub table: String,
+    /// For each of the layout's columns. `None` for a generated one that the destination lacks.
+    pub columns: Vec<Option<Column>>,
+    /// Quoted, for each of the layout's columns.
+    pub names: Vec<String>,
+    /// The layout's columns that take values.
+    pub written: Vec<usize>,
+    pub identity: Option<Vec<usize>>,
+    /// From ` INTO` through `VALUES `.
+    pub insert_head: String,
+    pub overwrite_tail: String,
+    pub keep_tail: String,
+}
+
+impl Binding {
+    pub async fn new(connection: &mut Connection, target: &Target) -> Result<Self> {
+        let layout = &target.layout;
+        let missing = || ErrorKind::DestinationRefused.because(format!("The destination has no table {}", layout.name));
+        let actual = connection.definition(&layout.name).await?.ok_or_else(missing)?.layout;
+        if let Some(fault) = fault(target, &actual) {
+            return Err(ErrorKind::TableMismatch.because(format!("Table {} at the destination: {fault}", layout.name)));
+        }
+        let columns: Vec<_> = layout
+            .columns
+            .iter()
+            .map(|it| actual.column_index(&it.name).map(|index| actual.columns[index].clone()))
+            .collect();
+        let names: Vec<_> = layout.columns.iter().map(|column| quote(&column.name)).collect();
+        let written: Vec<_> =
+            (0..columns.len()).filter(|&index| columns[index].as_ref().is_some_and(|it| !it.generated)).collect();
+        let list = |item: &dyn Fn(&str) -> String, count: usize| {
+            written.iter().take(count).map(|&index| item(&names[index])).collect::<Vec<_>>().join(", ")
+        };
+        // MySQL warns about VALUES() since it has aliases, and MariaDB has no aliases.
+        let overwrite_tail = if connection.server.is_at_least(80_019, u32::MAX) {
+            format!(
+                " AS {ROW_ALIAS} ON DUPLICATE KEY UPDATE {}",
+                list(&|it| format!("{it} = {ROW_ALIAS}.{it}"), usize::MAX)
+            )
+        } else {
+            format!(" ON DUPLICATE KEY UPDATE {}", list(&|it| format!("{it} = VALUES({it})"), usize::MAX))
+        };
+        let table = quote_table(&layout.name);
+        Ok(Self {
+            insert_head: format!(" INTO {table} ({}) VALUES ", list(&str::to_string, usize::MAX)),
+            keep_tail: format!(" ON DUPLICATE KEY UPDATE {}", list(&|it| format!("{it} = {it}"), 1)),
+            overwrite_tail,
+            identity: layout.identity_columns(),
+            layout: layout.clone(),
+            table,
+            columns,
+            names,
+            written,
+        })
+    }
+}
+
+fn fault(target: &Target, actual: &Table) -> Option<String> {
+    let layout = &target.layout;
+    let mut found = differences(layout, actual);
+    if !target.owned {
+        found.extend(missing_cascades(layout, actual));
+    }
+    if let Some(difference) = found.into_iter().find(|difference| difference.blocking) {
+        return Some(difference.text);
+    }
+    // The destination ran the same DDL as the source, so this also proves the schema history right.
+    let mirrors = |(ours, theirs): &(&Column, &Column)| {
+        let is_json = ours.kind == ColumnType::Json;
+        let alike = std::mem::discriminant(&ours.kind) == std::mem::discriminant(&theirs.kind)
+            && ours.charset_name() == theirs.charset_name()
+            && is_unsigned(ours) == is_unsigned(theirs);
+        same_identifier(&ours.name, &theirs.name) && (alike || is_json)
+    };
+    let (ours, theirs) = layout.columns.iter().zip(&actual.columns).find(|pair| target.owned && !mirrors(pair))?;
+    let describe = |it: &Column| format!("{} {} {}", it.name, it.declared, it.charset_name().unwrap_or_default());
+    Some(format!("it has column {} where the source has {}", describe(theirs).trim(), describe(ours).trim()))
+}
+
+fn is_unsigned(column: &Column) -> bool {
+    matches!(column.kind, ColumnType::Integer { unsigned: true, .. })
+}

@@ -1,0 +1,141 @@
+//! The two tables of the checkpoint database; see `docs/formats.md`.
+
+use penstock_core::{Claim, Edit, ErrorKind, Result};
+use penstock_sql::{quote, string_literal};
+
+use crate::connection::{Connection, Fields};
+use crate::errors::{DENIED, NO_SUCH_OBJECT};
+
+const FORMAT_VERSION: u32 = 1;
+const STATEMENT_BYTES: usize = 256 << 10;
+
+pub(super) struct Checkpoints {
+    database: String,
+    /// As a literal.
+    task: String,
+}
+
+impl Checkpoints {
+    pub fn new(database: &str, task: &str) -> Self {
+        Self { database: quote(database), task: string_literal(task) }
+    }
+
+    async fn create_tables(&self, connection: &mut Connection) -> Result<()> {
+        let database = &self.database;
+        if connection
+            .rows_unless(&format!("SELECT 1 FROM {database}.checkpoints LIMIT 0"), NO_SUCH_OBJECT)
+            .await?
+            .is_some()
+        {
+            return Ok(());
+        }
+        connection.run(&format!("CREATE DATABASE IF NOT EXISTS {database}")).await?;
+        let tables = [
+            "claims (task VARBINARY(512) PRIMARY KEY, format INT NOT NULL, runner VARBINARY(64) NOT NULL, \
+             epoch BIGINT UNSIGNED NOT NULL)",
+            "checkpoints (task VARBINARY(512) NOT NULL, name VARBINARY(1024) NOT NULL, value LONGBLOB NOT NULL, \
+             PRIMARY KEY (task, name))",
+        ];
+        for table in tables {
+            connection
+                .run(&format!("CREATE TABLE IF NOT EXISTS {database}.{table} ENGINE=InnoDB ROW_FORMAT=DYNAMIC"))
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Returns the new epoch. Its exclusive lock waits for every commit that has passed [`Self::fence_query`].
+    pub async fn claim(&self, connection: &mut Connection, runner: &str, renew: bool) -> Result<u64> {
+        self.create_tables(connection).await?;
+        let (Self { database, task }, me) = (self, string_literal(runner));
+        connection.run("START TRANSACTION").await?;
+        let row = format!("({task}, {FORMAT_VERSION}, {me}, 0)");
+        connection
+            .run(&format!("INSERT INTO {database}.claims VALUES {row} ON DUPLICATE KEY UPDATE epoch = epoch"))
+            .await?;
+        let held = connection
+            .row(&format!("SELECT runner, epoch, format FROM {database}.claims WHERE task = {task} FOR UPDATE"))
+            .await?;
+        if held.number(2) != Some(FORMAT_VERSION) {
+            let cause =
+                format!("The checkpoint has format {}, and this Penstock reads format {FORMAT_VERSION}", held.text(2));
+            return Err(ErrorKind::CheckpointUnusable.because(cause));
+        }
+        if renew && held.text(0) != runner {
+            return Err(self.fenced());
+        }
+        let epoch = held.number::<u64>(1).unwrap_or(0) + 1;
+        connection
+            .run(&format!("UPDATE {database}.claims SET runner = {me}, epoch = {epoch} WHERE task = {task}"))
+            .await?;
+        connection.run("COMMIT").await?;
+        Ok(epoch)
+    }
+
+    /// Inside a transaction, it keeps any new claim waiting until the commit.
+    pub fn fence_query(&self) -> String {
+        format!("SELECT runner, epoch FROM {}.claims WHERE task = {} LOCK IN SHARE MODE", self.database, self.task)
+    }
+
+    pub fn check_fence(&self, held: &[Fields], claim: &Claim) -> Result<()> {
+        let ours = held.first().is_some_and(|row| row.text(0) == claim.runner && row.number(1) == Some(claim.epoch));
+        if ours { Ok(()) } else { Err(self.fenced()) }
+    }
+
+    fn fenced(&self) -> penstock_core::Error {
+        ErrorKind::Fenced.because(format!("Task {} has been taken over by another runner, or deleted", self.task))
+    }
+
+    pub async fn load(&self, connection: &mut Connection) -> Result<Vec<(String, String)>> {
+        let query = format!("SELECT name, value FROM {}.checkpoints WHERE task = {}", self.database, self.task);
+        Ok(connection.rows(&query).await?.iter().map(|row| (row.text(0), row.text(1))).collect())
+    }
+
+    pub fn statements(&self, edits: &[Edit]) -> Vec<String> {
+        let Self { database, task } = self;
+        let replace = format!("REPLACE INTO {database}.checkpoints VALUES ");
+        let mut statements: Vec<String> = Vec::new();
+        for edit in edits {
+            match edit {
+                Edit::Put { name, value } => {
+                    let row = format!("({task}, {}, {})", string_literal(name), string_literal(value));
+                    match statements
+                        .last_mut()
+                        .filter(|last| last.starts_with(&replace) && last.len() < STATEMENT_BYTES)
+                    {
+                        Some(last) => last.extend([", ", &row]),
+                        None => statements.push(format!("{replace}{row}")),
+                    }
+                }
+                Edit::RemovePrefix(prefix) => {
+                    // No UTF-8 text holds the byte FF.
+                    let prefix = string_literal(prefix);
+                    let range = format!("name >= {prefix} AND name < CONCAT(_binary{prefix}, X'FF')");
+                    statements.push(format!("DELETE FROM {database}.checkpoints WHERE task = {task} AND {range}"));
+                }
+            }
+        }
+        statements
+    }
+
+    pub async fn exist(&self, connection: &mut Connection) -> Result<bool> {
+        let query = format!("SELECT 1 FROM {}.checkpoints WHERE task = {} LIMIT 1", self.database, self.task);
+        Ok(connection
+            .rows_unless(&query, &[NO_SUCH_OBJECT, DENIED].concat())
+            .await?
+            .is_some_and(|rows| !rows.is_empty()))
+    }
+
+    /// The claim goes first, which fences off a runner that is still at work.
+    pub async fn remove(&self, connection: &mut Connection) -> Result<()> {
+        for table in ["claims", "checkpoints"] {
+            connection
+                .rows_unless(
+                    &format!("DELETE FROM {}.{table} WHERE task = {}", self.database, self.task),
+                    NO_SUCH_OBJECT,
+                )
+                .await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! How an existing destination table differs from the source's. Precheck lists it, and the writer enforces it.
+
+use penstock_core::{Column, ColumnType, ForeignKey, Key, Table, same_identifier};
+
+pub(crate) struct Difference {
+    pub text: String,
+    /// Rows could go wrong without any error from the server.
+    pub blocking: bool,
+}
+
+fn blocking(text: String) -> Difference {
+    Difference { text, blocking: true }
+}
+
+fn notable(text: String) -> Difference {
+    Difference { text, blocking: false }
+}
+
+pub(crate) fn differences(source: &Table, destination: &Table) -> Vec<Difference> {
+    let mut found = Vec::new();
+    if !destination.transactional {
+        found.push(blocking("its engine has no transactions, so rows cannot commit with the checkpoint".into()));
+    }
+    for column in &source.columns {
+        match destination.column_index(&column.name) {
+            Some(index) => found.extend(column_difference(column, &destination.columns[index])),
+            None if column.generated => found.push(notable(format!("it lacks the generated column {}", column.name))),
+            None => found.push(blocking(format!("it lacks column {}", column.name))),
+        }
+    }
+    let extra = destination.columns.iter().filter(|column| source.column_index(&column.name).is_none());
+    found.extend(extra.map(|column| notable(format!("it has the extra column {}", column.name))));
+
+    for key in source.keys.iter().filter(|key| !has_key(destination, key)) {
+        let text = format!("it lacks the {}", key_text(key));
+        found.push(Difference { text, blocking: source.identity() == Some(key) });
+    }
+    let extra = destination.keys.iter().filter(|key| key.is_unique() && !has_key(source, key));
+    found.extend(
+        extra.map(|key| notable(format!("it has the extra {}, so rows can overwrite each other", key_text(key)))),
+    );
+    found
+}
+
+/// The source does not log what these do, so the destination has to do the same.
+pub(crate) fn missing_cascades(source: &Table, destination: &Table) -> Vec<Difference> {
+    let acts_alike = |a: &ForeignKey, b: &ForeignKey| {
+        let effects = |key: &ForeignKey| [key.on_delete, key.on_update].map(|it| it.changes_children().then_some(it));
+        same_link(a, b) && effects(a) == effects(b)
+    };
+    let missing = source
+        .foreign_keys
+        .iter()
+        .filter(|key| key.cascades() && !destination.foreign_keys.iter().any(|it| acts_alike(key, it)));
+    missing.map(|key| blocking(format!("it lacks the cascading foreign key {} to {}", key.name, key.parent))).collect()
+}
+
+pub(crate) fn same_link(a: &ForeignKey, b: &ForeignKey) -> bool {
+    // The destination may keep table names in lower case.
+    same_identifier(&a.parent.to_string(), &b.parent.to_string())
+        && a.columns.len() == b.columns.len()
+        && a.columns.iter().zip(&b.columns).all(|(a, b)| same_identifier(a, b))
+}
+
+fn has_key(table: &Table, key: &Key) -> bool {
+    let columns = |key: &Key| {
+        let mut names: Vec<_> = key.column_names().map(str::to_lowercase).collect();
+        names.sort();
+        names
+    };
+    table.keys.iter().any(|other| other.is_unique() == key.is_unique() && columns(other) == columns(key))
+}
+
+fn key_text(key: &Key) -> String {
+    let kind = if key.is_unique() { "unique key" } else { "index" };
+    format!("{kind} {} ({})", key.name, key.column_names().collect::<Vec<_>>().join(", "))
+}
+
+fn column_difference(source: &Column, destination: &Column) -> Option<Difference> {
+    let describe = |column: &Column| {
+        let collation = column.charset.as_ref().map(|it| format!(" {}", it.collation.as_ref().unwrap_or(&it.name)));
+        let generated = if column.generated { " generated" } else { "" };
+        let null = if column.nullable { "" } else { " NOT NULL" };
+        format!("{}{}{generated}{null}", column.declared, collation.unwrap_or_default())
+    };
+    let (theirs, ours) = (describe(source), describe(destination));
+    (theirs != ours).then(|| Difference {
+        text: format!("column {} is {theirs} at the source and {ours} here", source.name),
+        blocking: !keeps_or_refuses(&source.kind, &destination.kind) || (destination.generated && !source.generated),
+    })
+}
+
+/// Whether a strict server either stores every value of the first type unchanged in the second, or complains.
+fn keeps_or_refuses(source: &ColumnType, destination: &ColumnType) -> bool {
+    use ColumnType::{Date, DateTime, Decimal, Double, Enum, Float, Integer, Json, Set, Text, Time, Timestamp};
+    match (source, destination) {
+        // Values travel as positions in the list.
+        (Enum { labels: ours }, Enum { labels: theirs }) | (Set { labels: ours }, Set { labels: theirs }) => {
+            theirs.starts_with(ours)
+        }
+        (Time { precision: ours }, Time { precision: theirs })
+        | (
+            DateTime { precision: ours } | Timestamp { precision: ours },
+            DateTime { precision: theirs } | Timestamp { precision: theirs },
+        ) => ours <= theirs,
+        (Integer { .. }, Integer { .. } | Decimal) | (Float, Double) | (Date, DateTime { .. }) | (Json, Text) => true,
+        _ => source == destination,
+    }
+}

@@ -1,0 +1,148 @@
+//! DDL at the destination. It cannot commit with the checkpoint and goes on after its client has died, so it runs
+//! under a named lock, which a successor takes before it looks at what is there.
+
+use penstock_core::{
+    Charset, ErrorKind, ForeignKey, Indexes, KeyKind, Result, Statement, TableDefinition, TableName, same_identifier,
+};
+use penstock_sql::{CreateStatement, charset_clause, foreign_key_clause, quote, quote_table, string_literal};
+
+use super::comparison::same_link;
+use super::session::Session;
+
+const LOCK_WAIT_SECONDS: u32 = 30;
+
+/// Each does only what is still to do, so it can be repeated.
+pub(super) enum SchemaEdit<'a> {
+    CreateDatabase(&'a str, &'a Charset),
+    CreateTable(&'a TableDefinition, Indexes),
+    AddIndexes(&'a TableDefinition, Indexes),
+    AddForeignKeys(&'a TableName, &'a [&'a ForeignKey]),
+    DropForeignKeys { child: &'a TableName, parent: &'a TableName },
+    Empty(&'a TableName),
+    Drop(&'a TableName),
+}
+
+impl SchemaEdit<'_> {
+    fn action_and_object(&self) -> (&'static str, String) {
+        match self {
+            Self::CreateDatabase(name, _) => ("Creating database", name.to_string()),
+            Self::CreateTable(definition, _) => ("Creating", definition.layout.name.to_string()),
+            Self::AddIndexes(definition, _) => ("Building the indexes of", definition.layout.name.to_string()),
+            Self::AddForeignKeys(table, _) => ("Adding the foreign keys of", table.to_string()),
+            Self::DropForeignKeys { child, .. } => ("Dropping a foreign key of", child.to_string()),
+            Self::Empty(table) => ("Emptying", table.to_string()),
+            Self::Drop(table) => ("Dropping", table.to_string()),
+        }
+    }
+}
+
+fn take_apart(definition: &TableDefinition) -> Result<CreateStatement> {
+    CreateStatement::new(definition).map_err(|error| ErrorKind::Unsupported.because(error.to_string()))
+}
+
+fn alter(table: &TableName, clauses: Vec<String>) -> Option<String> {
+    (!clauses.is_empty()).then(|| format!("ALTER TABLE {} {}", quote_table(table), clauses.join(", ")))
+}
+
+impl Session {
+    /// Returns the lock's name, for [`Self::unlock`].
+    pub async fn lock(&mut self, object: &str) -> Result<String> {
+        let [task, object] = [&self.claim.task, object].map(|name| crc32fast::hash(name.as_bytes()));
+        let name = format!("'penstock:{task:08x}:{object:08x}'");
+        while self.connection.row(&format!("SELECT GET_LOCK({name}, {LOCK_WAIT_SECONDS})")).await?.number(0) != Some(1)
+        {
+        }
+        self.check_fence().await?;
+        Ok(name)
+    }
+
+    pub async fn unlock(&mut self, name: &str) -> Result<()> {
+        self.connection.run(&format!("DO RELEASE_LOCK({name})")).await
+    }
+
+    pub async fn edit_schema(&mut self, edit: SchemaEdit<'_>) -> Result<()> {
+        let (action, object) = edit.action_and_object();
+        let edited = async {
+            let lock = self.lock(&object).await?;
+            for statement in self.statements_for(&edit).await? {
+                self.bindings.clear();
+                self.connection.run(&statement).await?;
+            }
+            self.unlock(&lock).await
+        };
+        edited.await.map_err(|error| error.context(format_args!("{action} {object}")))
+    }
+
+    async fn statements_for(&mut self, edit: &SchemaEdit<'_>) -> Result<Vec<String>> {
+        let connection = &mut self.connection;
+        Ok(match *edit {
+            SchemaEdit::CreateDatabase(name, charset) => {
+                // Asking first spares the privilege, and a collation that only the source has.
+                let query =
+                    format!("SELECT 1 FROM information_schema.schemata WHERE schema_name = {}", string_literal(name));
+                let create = format!("CREATE DATABASE IF NOT EXISTS {} {}", quote(name), charset_clause(charset));
+                Vec::from_iter(connection.rows(&query).await?.is_empty().then_some(create))
+            }
+            SchemaEdit::CreateTable(definition, indexes) => match connection.definition(&definition.layout.name).await?
+            {
+                Some(_) => Vec::new(),
+                None => vec![take_apart(definition)?.render(indexes)],
+            },
+            SchemaEdit::AddIndexes(definition, indexes) => {
+                let table = &definition.layout.name;
+                let present = connection.definition(table).await?.map(|it| it.layout.keys.clone()).unwrap_or_default();
+                let create = take_apart(definition)?;
+                let missing = create
+                    .indexes(indexes)
+                    .filter(|(key, _)| !present.iter().any(|it| same_identifier(&it.name, &key.name)));
+                // InnoDB builds ordinary indexes in one pass, and the others only one at a time.
+                let (together, alone): (Vec<_>, Vec<_>) = missing.partition(|(key, _)| key.kind <= KeyKind::Plain);
+                let groups = [together].into_iter().chain(alone.into_iter().map(|index| vec![index]));
+                groups
+                    .filter_map(|group| alter(table, group.iter().map(|(_, clause)| format!("ADD {clause}")).collect()))
+                    .collect()
+            }
+            SchemaEdit::AddForeignKeys(table, keys) => {
+                let present =
+                    connection.definition(table).await?.map(|it| it.layout.foreign_keys.clone()).unwrap_or_default();
+                let missing = keys.iter().filter(|key| !present.iter().any(|it| same_identifier(&it.name, &key.name)));
+                Vec::from_iter(alter(table, missing.map(|key| format!("ADD {}", foreign_key_clause(key))).collect()))
+            }
+            SchemaEdit::DropForeignKeys { child, parent } => {
+                let present =
+                    connection.definition(child).await?.map(|it| it.layout.foreign_keys.clone()).unwrap_or_default();
+                let to_parent = present
+                    .iter()
+                    .filter(|key| same_link(key, &ForeignKey { parent: parent.clone(), ..(*key).clone() }));
+                Vec::from_iter(alter(
+                    child,
+                    to_parent.map(|key| format!("DROP FOREIGN KEY {}", quote(&key.name))).collect(),
+                ))
+            }
+            SchemaEdit::Empty(table) => vec![format!("TRUNCATE TABLE {}", quote_table(table))],
+            SchemaEdit::Drop(table) => vec![format!("DROP TABLE IF EXISTS {}", quote_table(table))],
+        })
+    }
+
+    /// Runs the source's statement as its session did, so that it fills and converts existing rows alike.
+    pub async fn replay(&mut self, Statement { sql, settings }: &Statement) -> Result<()> {
+        let lock = self.lock("").await?;
+        self.bindings.clear();
+        if let Some(explicit) = settings.explicit_defaults_for_timestamp {
+            self.connection.set_if_known(&format!("explicit_defaults_for_timestamp = {}", u8::from(explicit))).await?;
+        }
+        let mut assignments = vec![format!("sql_mode = {}", string_literal(&settings.sql_mode))];
+        assignments.extend(settings.time_zone.as_deref().map(|zone| format!("time_zone = {}", string_literal(zone))));
+        // The server reads this as a DOUBLE and may cut it off, so aim a little above the microsecond.
+        assignments
+            .extend(settings.timestamp_us.map(|it| format!("timestamp = {}.{:06}25", it / 1_000_000, it % 1_000_000)));
+        self.connection.run(&format!("SET {}", assignments.join(", "))).await?;
+        self.connection.run(sql).await?;
+        let tidied = async {
+            self.restore_settings().await?;
+            self.unlock(&lock).await
+        };
+        // By now the statement has run, so this must not look like a refusal.
+        tidied.await.map_err(|error| ErrorKind::Connection.because(error.to_string()))
+    }
+}

@@ -1,0 +1,162 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use penstock_core::{
+    Charset, Claim, DestinationSession, Edit, ErrorKind, ForeignKey, Indexes, Occupancy, Result, Statement,
+    TableDefinition, TableName, Target, Write,
+};
+use penstock_sql::quote_table;
+
+use super::binding::Binding;
+use super::checkpoints::Checkpoints;
+use super::pipeline::Script;
+use super::schema::SchemaEdit;
+use super::statements::Renderer;
+use crate::connection::Connection;
+
+/// Zero and impossible dates, and a zero in an AUTO_INCREMENT column, are values that a source can hold.
+pub(super) const LAX_MODE: &str = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
+pub(super) const STRICT_MODE: &str =
+    "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION,STRICT_ALL_TABLES";
+
+pub(super) struct Session {
+    pub connection: Connection,
+    checkpoints: Checkpoints,
+    pub claim: Claim,
+    pub bindings: HashMap<TableName, Binding>,
+    in_transaction: bool,
+}
+
+impl Session {
+    pub async fn new(connection: Connection, checkpoints: Checkpoints, claim: Claim) -> Result<Self> {
+        let mut session = Self { connection, checkpoints, claim, bindings: HashMap::new(), in_transaction: false };
+        let settings = "SET foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, default_storage_engine = InnoDB, \
+                        completion_type = 0";
+        session.connection.run(settings).await?;
+        session.connection.set_if_known("max_error_count = 4096").await?;
+        session.connection.set_if_known("sql_generate_invisible_primary_key = 0").await?;
+        session.restore_settings().await?;
+        Ok(session)
+    }
+
+    /// Those that replayed DDL changes.
+    pub async fn restore_settings(&mut self) -> Result<()> {
+        self.connection
+            .run(&format!("SET sql_mode = '{STRICT_MODE}', time_zone = '+00:00', timestamp = DEFAULT"))
+            .await?;
+        self.connection.set_if_known("explicit_defaults_for_timestamp = 1").await
+    }
+
+    pub async fn check_fence(&mut self) -> Result<()> {
+        let held = self.connection.rows(&self.checkpoints.fence_query()).await?;
+        self.checkpoints.check_fence(&held, &self.claim)
+    }
+
+    fn script(&mut self) -> Script {
+        let mut script = Script::new(self.connection.server.max_packet);
+        if !std::mem::replace(&mut self.in_transaction, true) {
+            script.control("START TRANSACTION");
+        }
+        script
+    }
+}
+
+#[async_trait]
+impl DestinationSession for Session {
+    async fn load_checkpoint(&mut self) -> Result<Vec<(String, String)>> {
+        self.checkpoints.load(&mut self.connection).await
+    }
+
+    async fn write(&mut self, writes: &[(Target, Write)]) -> Result<Vec<u64>> {
+        let mut script = self.script();
+        for (index, (target, write)) in writes.iter().enumerate() {
+            let name = &target.layout.name;
+            if !self.bindings.get(name).is_some_and(|binding| Arc::ptr_eq(&binding.layout, &target.layout)) {
+                self.bindings.insert(name.clone(), Binding::new(&mut self.connection, target).await?);
+            }
+            let (binding, max_packet) = (&self.bindings[name], self.connection.server.max_packet);
+            Renderer { script: &mut script, binding, write: index, max_packet }.render(write)?;
+        }
+        let mut found = vec![0; writes.len()];
+        match script.run(&mut self.connection, &mut found).await {
+            Ok(()) => Ok(found),
+            Err((Some(write), error)) if error.kind() != ErrorKind::Connection => {
+                Err(error.context(format_args!("Writing {}", writes[write].0.layout.name)))
+            }
+            Err((_, error)) => Err(error),
+        }
+    }
+
+    async fn commit(&mut self, edits: &[Edit]) -> Result<()> {
+        let mut script = self.script();
+        for statement in self.checkpoints.statements(edits) {
+            script.control(statement);
+        }
+        script.run(&mut self.connection, &mut []).await.map_err(|(_, error)| error)?;
+        self.check_fence().await?;
+        self.connection.run("COMMIT").await?;
+        self.in_transaction = false;
+        Ok(())
+    }
+
+    async fn occupancy(&mut self, table: &TableName) -> Result<Occupancy> {
+        self.connection.occupancy(table).await
+    }
+
+    async fn create_database(&mut self, name: &str, charset: &Charset) -> Result<()> {
+        self.edit_schema(SchemaEdit::CreateDatabase(name, charset)).await
+    }
+
+    async fn create_table(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()> {
+        self.edit_schema(SchemaEdit::CreateTable(definition, indexes)).await
+    }
+
+    async fn add_indexes(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()> {
+        self.edit_schema(SchemaEdit::AddIndexes(definition, indexes)).await
+    }
+
+    async fn add_foreign_keys(&mut self, table: &TableName, keys: &[&ForeignKey]) -> Result<()> {
+        self.edit_schema(SchemaEdit::AddForeignKeys(table, keys)).await
+    }
+
+    async fn drop_foreign_keys(&mut self, child: &TableName, parent: &TableName) -> Result<()> {
+        self.edit_schema(SchemaEdit::DropForeignKeys { child, parent }).await
+    }
+
+    async fn empty_table(&mut self, table: &TableName) -> Result<()> {
+        self.edit_schema(SchemaEdit::Empty(table)).await
+    }
+
+    async fn drop_table(&mut self, table: &TableName) -> Result<()> {
+        self.edit_schema(SchemaEdit::Drop(table)).await
+    }
+
+    async fn fingerprint(&mut self, tables: &[TableName]) -> Result<String> {
+        let lock = self.lock("").await?;
+        let mut sums = Vec::new();
+        for table in tables {
+            let definition = self.connection.definition(table).await?;
+            sums.push(
+                definition.map_or("absent".into(), |it| format!("{:08x}", crc32fast::hash(it.create.as_bytes()))),
+            );
+        }
+        self.unlock(&lock).await?;
+        Ok(sums.join(" "))
+    }
+
+    async fn run_ddl(&mut self, statement: &Statement) -> Result<()> {
+        self.replay(statement).await
+    }
+}
+
+impl Connection {
+    pub async fn occupancy(&mut self, table: &TableName) -> Result<Occupancy> {
+        let query = format!("SELECT 1 FROM {} LIMIT 1", quote_table(table));
+        Ok(match self.rows_unless(&query, crate::errors::NO_SUCH_OBJECT).await? {
+            None => Occupancy::Absent,
+            Some(rows) if rows.is_empty() => Occupancy::Empty,
+            Some(_) => Occupancy::Filled,
+        })
+    }
+}

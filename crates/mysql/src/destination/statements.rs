@@ -1,0 +1,262 @@
+//! Renders writes as SQL.
+
+use penstock_core::{ColumnType, ErrorKind, Result, Row, RowChange, Value, Write, row_weight};
+use penstock_sql::string_literal;
+
+use super::binding::Binding;
+use super::pipeline::{Count, Pending, Script};
+use super::session::{LAX_MODE, STRICT_MODE};
+use crate::json_text::fragile_numbers;
+use crate::literal::{charset_of, put_binary, put_format, put_value};
+
+/// A value takes at most this many times its size in a statement: in hex, set once and compared twice.
+const EXPANSION: usize = 6;
+const SMALLEST_STAGED_BYTES: usize = 256;
+
+pub(super) struct Renderer<'a> {
+    pub script: &'a mut Script,
+    pub binding: &'a Binding,
+    /// The index of the write being rendered.
+    pub write: usize,
+    pub max_packet: usize,
+}
+
+/// One statement in the making.
+#[derive(Default)]
+struct Draft {
+    sql: Vec<u8>,
+    /// Large values go ahead into variables, because the statement would not fit in a packet.
+    staging: bool,
+    staged: usize,
+}
+
+impl Draft {
+    fn put(&mut self, text: &str) {
+        self.sql.extend_from_slice(text.as_bytes());
+    }
+}
+
+impl Renderer<'_> {
+    pub fn render(&mut self, write: &Write) -> Result<()> {
+        let binding = self.binding;
+        self.script.check_foreign_keys(matches!(write, Write::One { cascades: true, .. }));
+        match write {
+            Write::Insert(rows) => self.insert(rows, "", |_| Count::Nothing),
+            Write::InsertMissing(rows) => self.insert(rows, &binding.keep_tail, |rows| Count::NotInserted { rows }),
+            Write::Upsert(rows) => {
+                let tail_bytes = binding.overwrite_tail.len();
+                self.insert(rows, &binding.overwrite_tail, |rows| Count::Overwritten { rows, tail_bytes })
+            }
+            Write::Delete(keys) => self.delete(keys),
+            Write::One { change: RowChange::Insert(row), .. } => {
+                self.insert(std::slice::from_ref(row), "", |_| Count::Nothing)
+            }
+            Write::One { change: RowChange::Update { before, after }, .. } => self.update_one(before, after),
+            Write::One { change: RowChange::Delete(before), .. } => {
+                let mut draft = self.draft(&[before]);
+                put_format(&mut draft.sql, format_args!("DELETE FROM {}", binding.table));
+                self.put_row_match(&mut draft, before)?;
+                self.finish(draft, Count::Affected, Vec::new());
+                Ok(())
+            }
+        }
+    }
+
+    fn is_huge(&self, rows: &[&Row]) -> bool {
+        rows.iter().map(|row| row_weight(row)).sum::<usize>() * EXPANSION + self.script.statement_bytes
+            > self.max_packet
+    }
+
+    fn draft(&self, rows: &[&Row]) -> Draft {
+        Draft { staging: self.is_huge(rows), ..Draft::default() }
+    }
+
+    /// The columns that hold an ENUM's error value, which strict mode refuses.
+    fn lax_columns(&self, row: &Row) -> Vec<String> {
+        let columns = self.binding.layout.columns.iter().zip(row);
+        let lax = columns
+            .filter(|(column, value)| matches!((&column.kind, value), (ColumnType::Enum { .. }, Value::Unsigned(0))));
+        lax.map(|(column, _)| column.name.clone()).collect()
+    }
+
+    fn finish(&mut self, draft: Draft, count: Count, lax_columns: Vec<String>) {
+        let lax = !lax_columns.is_empty();
+        if lax {
+            self.script.control(format!("SET sql_mode = '{LAX_MODE}'"));
+        }
+        self.script.push(Pending { sql: draft.sql, write: Some(self.write), count, lax_columns });
+        if lax {
+            self.script.control(format!("SET sql_mode = '{STRICT_MODE}'"));
+        }
+        for variable in 0..draft.staged {
+            self.script.control(format!("SET @value{variable} = NULL"));
+        }
+    }
+
+    fn insert(&mut self, rows: &[Row], tail: &str, count: impl Fn(u64) -> Count) -> Result<()> {
+        let binding = self.binding;
+        let mut rows = rows.iter().peekable();
+        while let Some(first) = rows.next() {
+            let (mut draft, lax_columns) = (self.draft(&[first]), self.lax_columns(first));
+            let alone = draft.staging || !lax_columns.is_empty();
+            draft.put("INSERT");
+            draft.put(&binding.insert_head);
+            let (mut next, mut taken) = (Some(first), 0);
+            while let Some(row) = next {
+                draft.put(if taken == 0 { "(" } else { ",(" });
+                for (place, &index) in binding.written.iter().enumerate() {
+                    draft.put(if place == 0 { "" } else { "," });
+                    self.put_value(&mut draft, index, &row[index])?;
+                }
+                draft.put(")");
+                taken += 1;
+                let has_room = !alone && draft.sql.len() < self.script.statement_bytes;
+                next = rows.next_if(|row| has_room && !self.is_huge(&[row]) && self.lax_columns(row).is_empty());
+            }
+            draft.put(tail);
+            self.finish(draft, count(taken), lax_columns);
+        }
+        Ok(())
+    }
+
+    fn delete(&mut self, keys: &[Row]) -> Result<()> {
+        // Beyond this the optimizer may give up on the index.
+        const KEYS_PER_STATEMENT: usize = 500;
+        let binding = self.binding;
+        let identity = binding.identity.as_deref().unwrap_or_default();
+        let mut keys = keys.iter().peekable();
+        while keys.peek().is_some() {
+            let mut draft = Draft::default();
+            put_format(&mut draft.sql, format_args!("DELETE FROM {} WHERE ", binding.table));
+            if let [only] = identity {
+                put_format(&mut draft.sql, format_args!("{} IN (", binding.names[*only]));
+            }
+            for (place, key) in keys.by_ref().take(KEYS_PER_STATEMENT).enumerate() {
+                if let ([only], [value]) = (identity, &key[..]) {
+                    draft.put(if place == 0 { "" } else { "," });
+                    self.put_value(&mut draft, *only, value)?;
+                } else {
+                    draft.put(if place == 0 { "(" } else { " OR " });
+                    self.put_key_match(&mut draft, identity.iter().copied().zip(key))?;
+                }
+                if draft.sql.len() > self.script.statement_bytes {
+                    break;
+                }
+            }
+            draft.put(")");
+            self.finish(draft, Count::Affected, Vec::new());
+        }
+        Ok(())
+    }
+
+    fn update_one(&mut self, before: &Row, after: &Row) -> Result<()> {
+        let binding = self.binding;
+        let mut draft = self.draft(&[before, after]);
+        put_format(&mut draft.sql, format_args!("UPDATE {} SET ", binding.table));
+        for (place, &index) in binding.written.iter().enumerate() {
+            let name = &binding.names[index];
+            put_format(&mut draft.sql, format_args!("{}{name} = ", if place == 0 { "" } else { ", " }));
+            match &after[index] {
+                // Naming the column also keeps ON UPDATE CURRENT_TIMESTAMP from firing.
+                Value::Unlogged => draft.put(name),
+                value => self.put_value(&mut draft, index, value)?,
+            }
+        }
+        self.put_row_match(&mut draft, before)?;
+        self.finish(draft, Count::Matched, self.lax_columns(after));
+        Ok(())
+    }
+
+    fn put_key_match<'v>(&mut self, draft: &mut Draft, key: impl Iterator<Item = (usize, &'v Value)>) -> Result<()> {
+        for (place, (index, value)) in key.enumerate() {
+            put_format(
+                &mut draft.sql,
+                format_args!("{}{} = ", if place == 0 { "" } else { " AND " }, self.binding.names[index]),
+            );
+            self.put_value(draft, index, value)?;
+        }
+        Ok(())
+    }
+
+    /// Without an identity, any one row with exactly these bytes will do: equal rows cannot be told apart.
+    fn put_row_match(&mut self, draft: &mut Draft, row: &Row) -> Result<()> {
+        let binding = self.binding;
+        draft.put(" WHERE ");
+        let logged = |identity: &&Vec<usize>| identity.iter().all(|&index| !row[index].is_unlogged());
+        if let Some(identity) = binding.identity.as_ref().filter(logged) {
+            return self.put_key_match(draft, identity.iter().map(|&index| (index, &row[index])));
+        }
+        draft.put("TRUE");
+        for &index in &binding.written {
+            let (name, value) = (&binding.names[index], &row[index]);
+            let Some(column) = binding.columns[index].as_ref().filter(|_| !value.is_unlogged()) else { continue };
+            draft.put(" AND ");
+            if *value == Value::Null {
+                put_format(&mut draft.sql, format_args!("{name} <=> NULL"));
+                continue;
+            }
+            let by_bytes = matches!(column.kind, ColumnType::Text | ColumnType::Json | ColumnType::Geometry);
+            // A plain comparison can use an index, but it follows the collation.
+            if !by_bytes || (column.kind == ColumnType::Text && !draft.staging) {
+                self.put_key_match(draft, [(index, value)].into_iter())?;
+                draft.put(if by_bytes { " AND " } else { "" });
+            }
+            if by_bytes {
+                let charset = if column.kind == ColumnType::Geometry { "binary" } else { charset_of(column) };
+                put_format(&mut draft.sql, format_args!("CAST({name} AS BINARY) = CAST(CONVERT("));
+                self.put_value(draft, index, value)?;
+                put_format(&mut draft.sql, format_args!(" USING {charset}) AS BINARY)"));
+            }
+        }
+        draft.put(" LIMIT 1");
+        Ok(())
+    }
+
+    fn put_value(&mut self, draft: &mut Draft, index: usize, value: &Value) -> Result<()> {
+        let to_json = self.binding.columns[index].as_ref().is_some_and(|column| column.kind == ColumnType::Json);
+        let (Value::Text(text), true) = (value, to_json) else { return self.put_plain(draft, index, value) };
+        let fragile = fragile_numbers(&String::from_utf8_lossy(text));
+        draft.put(if fragile.is_empty() { "CAST(" } else { "JSON_REPLACE(CAST(" });
+        self.put_plain(draft, index, value)?;
+        draft.put(" AS JSON)");
+        for (path, number) in &fragile {
+            put_format(&mut draft.sql, format_args!(", {}, {number}", string_literal(path)));
+        }
+        draft.put(if fragile.is_empty() { "" } else { ")" });
+        Ok(())
+    }
+
+    fn put_plain(&mut self, draft: &mut Draft, index: usize, value: &Value) -> Result<()> {
+        let column = &self.binding.layout.columns[index];
+        let bytes = match value {
+            Value::Text(bytes) | Value::Binary(bytes) if draft.staging && bytes.len() >= SMALLEST_STAGED_BYTES => bytes,
+            _ => {
+                put_value(&mut draft.sql, value, column);
+                return Ok(());
+            }
+        };
+        if bytes.len() > self.max_packet {
+            let (table, name, size, limit) = (&self.binding.layout.name, &column.name, bytes.len(), self.max_packet);
+            let cause = format!(
+                "A value of {table}.{name} has {size} bytes, and the destination's max_allowed_packet is {limit}"
+            );
+            return Err(ErrorKind::RowTooLarge.because(cause));
+        }
+        let variable = format!("@value{}", draft.staged);
+        draft.staged += 1;
+        for (place, piece) in bytes.chunks(self.max_packet / 3).enumerate() {
+            let mut sql =
+                format!("SET {variable} = CONCAT({}, ", if place == 0 { "_binary''" } else { &variable }).into_bytes();
+            put_binary(&mut sql, piece);
+            sql.push(b')');
+            self.script.push(Pending { sql, write: Some(self.write), count: Count::Nothing, lax_columns: Vec::new() });
+        }
+        match value {
+            Value::Text(_) => {
+                put_format(&mut draft.sql, format_args!("CONVERT({variable} USING {})", charset_of(column)))
+            }
+            _ => draft.put(&variable),
+        }
+        Ok(())
+    }
+}

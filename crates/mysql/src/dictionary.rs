@@ -1,0 +1,116 @@
+//! What a server says about its databases and tables.
+
+use penstock_core::{Charset, ErrorKind, Result, TableDefinition, TableName};
+use penstock_model::{DatabaseSummary, Endpoint, ServerSummary, TableSummary, TaskDefinition};
+use penstock_sql::{quote_table, string_literal};
+
+use crate::connection::Connection;
+use crate::errors::{NO_SUCH_OBJECT, Side};
+
+pub(crate) const SYSTEM_DATABASES: &[&str] = &["information_schema", "mysql", "performance_schema", "sys"];
+
+/// A row of `information_schema.tables`. Sizes are estimates.
+pub(crate) struct Listed {
+    pub name: TableName,
+    pub kind: String,
+    pub engine: String,
+    pub rows: u64,
+    pub bytes: u64,
+}
+
+impl Listed {
+    /// As opposed to a view or a sequence.
+    pub fn is_table(&self) -> bool {
+        self.kind == "BASE TABLE" || self.is_system_versioned()
+    }
+
+    pub fn is_system_versioned(&self) -> bool {
+        self.kind == "SYSTEM VERSIONED"
+    }
+}
+
+pub(crate) fn charset(name: &str, collation: &str) -> Charset {
+    let modern = |name: &str| match name.strip_prefix("utf8") {
+        Some(rest) if !rest.starts_with("mb") => format!("utf8mb3{rest}"),
+        _ => name.into(),
+    };
+    Charset { name: modern(name), collation: Some(modern(collation)) }
+}
+
+impl Connection {
+    /// With their default character sets.
+    pub async fn databases(&mut self) -> Result<Vec<(String, Charset)>> {
+        let query = "SELECT schema_name, default_character_set_name, default_collation_name \
+                     FROM information_schema.schemata ORDER BY 1";
+        let dialect = self.server.dialect;
+        let rows = self.rows(query).await?;
+        Ok(rows.iter().map(|row| (dialect.object_name(&row.text(0)), charset(&row.text(1), &row.text(2)))).collect())
+    }
+
+    pub async fn list(&mut self, database: &str, table: Option<&str>) -> Result<Vec<Listed>> {
+        let only = table.map(|table| format!(" AND table_name = {}", string_literal(table))).unwrap_or_default();
+        let query = format!(
+            "SELECT table_name, table_type, engine, table_rows, data_length + index_length \
+             FROM information_schema.tables WHERE table_schema = {}{only}",
+            string_literal(database)
+        );
+        let dialect = self.server.dialect;
+        let rows = self.rows(&query).await?;
+        let listed = rows.iter().map(|row| Listed {
+            name: TableName::new(database, dialect.object_name(&row.text(0))),
+            kind: row.text(1),
+            engine: row.text(2),
+            rows: row.number(3).unwrap_or(0),
+            bytes: row.number(4).unwrap_or(0),
+        });
+        let mut listed: Vec<_> = listed.collect();
+        listed.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(listed)
+    }
+
+    /// `None` if there is no such table.
+    pub async fn definition(&mut self, name: &TableName) -> Result<Option<TableDefinition>> {
+        let shown = self.rows_unless(&format!("SHOW CREATE TABLE {}", quote_table(name)), NO_SUCH_OBJECT).await?;
+        let Some(row) = shown.and_then(|rows| rows.into_iter().next()) else { return Ok(None) };
+        let unsupported = |cause: &dyn std::fmt::Display| {
+            ErrorKind::Unsupported.because(format!("The definition of {name} cannot be read: {cause}"))
+        };
+        let text = std::str::from_utf8(row.bytes(1)).map_err(|error| unsupported(&error))?;
+        penstock_sql::describe(name, text, self.server.dialect).map(Some).map_err(|error| unsupported(&error))
+    }
+
+    /// Character set and collation by id.
+    pub async fn collations(&mut self) -> Result<Vec<(u16, Charset)>> {
+        let query = if self.server.is_at_least(u32::MAX, 101_000) {
+            "SELECT id, character_set_name, full_collation_name FROM information_schema.collation_character_set_applicability"
+        } else {
+            "SELECT id, character_set_name, collation_name FROM information_schema.collations"
+        };
+        let rows = self.rows(query).await?;
+        Ok(rows.iter().filter_map(|row| Some((row.number(0)?, charset(&row.text(1), &row.text(2))))).collect())
+    }
+
+    pub async fn summary(&mut self) -> Result<ServerSummary> {
+        let cipher = self.row("SHOW SESSION STATUS LIKE 'Ssl_cipher'").await?.text(1);
+        Ok(ServerSummary { product: self.server.product(), encrypted: !cipher.is_empty() })
+    }
+}
+
+pub async fn probe(endpoint: &Endpoint) -> Result<ServerSummary> {
+    Connection::open(endpoint, Side::Either).await?.summary().await
+}
+
+/// The databases and tables that a task could select.
+pub async fn browse(endpoint: &Endpoint) -> Result<Vec<DatabaseSummary>> {
+    let mut connection = Connection::open(endpoint, Side::Source).await?;
+    let mut databases = Vec::new();
+    for (name, _) in connection.databases().await? {
+        if !SYSTEM_DATABASES.contains(&name.as_str()) && name != TaskDefinition::DEFAULT_META_DATABASE {
+            let tables = connection.list(&name, None).await?.into_iter().filter(Listed::is_table);
+            let tables =
+                tables.map(|it| TableSummary { name: it.name.table, rows: it.rows, bytes: it.bytes }).collect();
+            databases.push(DatabaseSummary { name, tables });
+        }
+    }
+    Ok(databases)
+}

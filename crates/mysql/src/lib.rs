@@ -1,0 +1,15 @@
+//! MySQL and MariaDB, as a source and as a destination.
+
+mod binlog;
+mod connection;
+mod destination;
+mod dictionary;
+mod errors;
+mod json_text;
+mod literal;
+pub mod precheck;
+mod source;
+
+pub use destination::MysqlDestination;
+pub use dictionary::{browse, probe};
+pub use source::MysqlSource;

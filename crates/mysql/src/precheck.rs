@@ -1,0 +1,111 @@
+//! The checks that need a MySQL-family server. They only read.
+
+mod binlog;
+mod capacity;
+mod compatibility;
+mod existing;
+mod objects;
+mod privileges;
+
+pub use capacity::change_log_disk;
+use penstock_core::{Error, Result, Selection};
+use penstock_model::{Check, Endpoint, Finding, Phase, Problem, TaskDefinition};
+
+use self::objects::Inventory;
+use crate::connection::Connection;
+use crate::errors::Side;
+
+pub type Report<'a> = dyn FnMut(Finding) + Send + 'a;
+
+/// The items for this task, in the order in which they are reported.
+pub fn planned(task: &TaskDefinition) -> Vec<Check> {
+    use Check::*;
+    let streams = task.has(Phase::Incremental);
+    let items = [
+        (SourceConnection, true),
+        (DestinationConnection, true),
+        (SourceVersion, true),
+        (DestinationVersion, true),
+        (SameDatabase, true),
+        (BinlogEnabled, streams),
+        (BinlogFormat, streams),
+        (BinlogRowImage, streams),
+        (BinlogRetention, streams),
+        (SourcePrivileges, true),
+        (DestinationPrivileges, true),
+        (SelectedObjects, true),
+        (Baseline, streams),
+        (TableKeys, streams || task.has(Phase::Full)),
+        (StorageEngines, true),
+        (ForeignKeyParents, true),
+        (ColumnTypes, true),
+        (Collations, true),
+        (DestinationTables, true),
+        (PacketSize, true),
+        (DestinationSpace, task.has(Phase::Full)),
+        (ChangeLogDisk, streams),
+    ];
+    items.into_iter().filter_map(|(check, applies)| applies.then_some(check)).collect()
+}
+
+/// Reports the planned items but [`Check::ChangeLogDisk`]. Those that need a server which is out of reach are left out.
+pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
+    let planned = planned(task);
+    let mut report = |check: Check, finding: Result<Finding>| {
+        if planned.contains(&check) {
+            report(finding.unwrap_or_else(|error| failure(check, error)));
+        }
+    };
+    let (source, destination) =
+        tokio::join!(connect(&task.source, Side::Source), connect(&task.destination, Side::Destination));
+    let [source, destination] =
+        [(Check::SourceConnection, source), (Check::DestinationConnection, destination)].map(|(check, opened)| {
+            report(check, opened.as_ref().map(|(_, found)| Finding::passed(check, found)).map_err(Error::clone));
+            opened.ok().map(|(connection, _)| connection)
+        });
+    let (Some(mut source), Some(mut destination)) = (source, destination) else { return };
+    let (source, destination) = (&mut source, &mut destination);
+
+    report(Check::SourceVersion, Ok(compatibility::version(Check::SourceVersion, &source.server)));
+    report(Check::DestinationVersion, Ok(compatibility::version(Check::DestinationVersion, &destination.server)));
+    report(Check::SameDatabase, compatibility::distinct_servers(source, destination).await);
+    let selection = Selection::new(&task.objects);
+    if task.has(Phase::Incremental) {
+        report(Check::BinlogEnabled, binlog::enabled(source, &selection).await);
+        report(Check::BinlogFormat, binlog::format(source).await);
+        report(Check::BinlogRowImage, binlog::row_image(source).await);
+        report(Check::BinlogRetention, binlog::retention(source, task.has(Phase::Full)).await);
+    }
+    let inventory = match Inventory::take(source, &selection).await {
+        Ok(inventory) => inventory,
+        Err(error) => return report(Check::SelectedObjects, Err(error)),
+    };
+    report(Check::SourcePrivileges, privileges::source(source, task, &inventory).await);
+    report(Check::DestinationPrivileges, privileges::destination(destination, task).await);
+    report(Check::SelectedObjects, Ok(objects::selected(&inventory, &destination.server)));
+    report(Check::Baseline, Ok(objects::baseline(task)));
+    report(Check::TableKeys, Ok(objects::keys(&inventory)));
+    report(Check::StorageEngines, Ok(objects::engines(&inventory, task)));
+    report(Check::ForeignKeyParents, Ok(objects::parents(&inventory, &selection, task)));
+    report(Check::ColumnTypes, Ok(compatibility::types(&inventory, &destination.server, task)));
+    report(Check::Collations, compatibility::collations(&inventory, destination, task).await);
+    report(Check::DestinationTables, existing::tables(&inventory, destination, task).await);
+    report(Check::PacketSize, Ok(capacity::packet_size(&inventory, &source.server, &destination.server)));
+    report(Check::DestinationSpace, capacity::destination_space(&inventory, destination).await);
+}
+
+async fn connect(endpoint: &Endpoint, side: Side) -> Result<(Connection, String)> {
+    let mut connection = Connection::open(endpoint, side).await?;
+    let security = if connection.summary().await?.encrypted { "over TLS" } else { "without TLS" };
+    Ok((connection, format!("Signed in to {} as {}, {security}.", endpoint.address(), endpoint.user)))
+}
+
+fn failure(check: Check, error: Error) -> Finding {
+    let Problem { message, remedy, .. } = error.into();
+    Finding::failed(check, message, remedy)
+}
+
+/// "1 table", "2 tables".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,115 @@
+//! Packets and disks.
+
+use std::path::Path;
+
+use bytesize::ByteSize;
+use penstock_core::Result;
+use penstock_model::{Check, Finding, TaskDefinition};
+
+use super::objects::Inventory;
+use crate::connection::{Connection, Server};
+
+const SMALLEST_PACKET: usize = 1 << 20;
+const SMALLEST_CHANGE_LOG: u64 = 256 << 20;
+/// Slices are written side by side, which leaves pages less full than at the source, and indexes are sorted on disk.
+const FRAGMENTATION: f64 = 1.5;
+
+fn size(bytes: u64) -> ByteSize {
+    ByteSize::b(bytes)
+}
+
+pub(super) fn packet_size(inventory: &Inventory, source: &Server, destination: &Server) -> Finding {
+    let check = Check::PacketSize;
+    let (ours, theirs) = (destination.max_packet, source.max_packet);
+    let found = format!(
+        "max_allowed_packet is {} at the destination and {} at the source.",
+        size(ours as u64),
+        size(theirs as u64)
+    );
+    let can_outgrow = |declared: &str| match declared {
+        "longtext" | "longblob" | "json" => true,
+        "mediumtext" | "mediumblob" => ours < 16 << 20,
+        _ => false,
+    };
+    let columns = inventory.layouts().flat_map(|table| table.columns.iter().map(move |column| (table, column)));
+    let large = columns.filter(|(_, column)| can_outgrow(&column.declared));
+    let large: Vec<_> =
+        large.map(|(table, column)| format!("{}.{} ({})", table.name, column.name, column.declared)).collect();
+    let remedy = "Run this at the destination, and put the same setting in its option file.";
+    let finding = if ours < SMALLEST_PACKET {
+        Finding::failed(check, found, remedy)
+    } else if ours < theirs && !large.is_empty() {
+        Finding::alert(
+            check,
+            found,
+            remedy,
+            "A larger value in one of these columns stops the task until the setting is raised.",
+        )
+    } else {
+        return Finding::passed(check, found);
+    };
+    finding.with_details(large).with_sql(format!("SET GLOBAL max_allowed_packet = {};", theirs.max(16 << 20)))
+}
+
+pub fn change_log_disk(task: &TaskDefinition, data_dir: &Path) -> Finding {
+    let check = Check::ChangeLogDisk;
+    let remedy =
+        "Free space there, choose another folder with --data-dir, or lower tuning.change_log_mb in the task file.";
+    let existing = data_dir.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
+    let free = match fs4::available_space(existing) {
+        Ok(free) => free,
+        Err(error) => {
+            return Finding::failed(check, format!("{} cannot be examined: {error}.", data_dir.display()), remedy);
+        }
+    };
+    let cap = task.tuning.change_log_mb << 20;
+    let found = format!("{} is free in the data folder; the change log may grow to {}.", size(free), size(cap));
+    if free >= cap {
+        Finding::passed(check, found)
+    } else if free >= SMALLEST_CHANGE_LOG {
+        Finding::alert(
+            check,
+            found,
+            remedy,
+            "If the destination falls far behind, the disk fills and the task stops until space is freed.",
+        )
+    } else {
+        Finding::failed(check, found, remedy)
+    }
+}
+
+pub(super) async fn destination_space(inventory: &Inventory, destination: &mut Connection) -> Result<Finding> {
+    let check = Check::DestinationSpace;
+    let stored: u64 = inventory.tables.iter().map(|(listed, _)| listed.bytes).sum();
+    let needed = (stored as f64 * FRAGMENTATION) as u64;
+    let need =
+        format!("The tables take {} at the source and need about {} with fragmentation", size(stored), size(needed));
+    let Some(free) = free_space(destination).await? else {
+        return Ok(Finding::passed(
+            check,
+            format!("{need}. The destination does not tell its free space; make sure that it has as much."),
+        ));
+    };
+    let found = format!("{need}; {} is free at the destination.", size(free));
+    let remedy = "Free or add space at the destination, or select fewer tables.";
+    Ok(if free >= needed {
+        Finding::passed(check, found)
+    } else {
+        Finding::alert(
+            check,
+            found,
+            remedy,
+            "The destination's disk may fill, which stops the task and every other writer there.",
+        )
+    })
+}
+
+/// From MariaDB's DISKS plugin, or from the file system when the server runs on this machine.
+async fn free_space(destination: &mut Connection) -> Result<Option<u64>> {
+    const NO_PLUGIN: &[u16] = &[1044, 1109, 1142, 1146];
+    let query = "SELECT available * 1024 FROM information_schema.disks WHERE LOCATE(path, @@datadir) = 1 ORDER BY LENGTH(path) DESC";
+    let reported = destination.rows_unless(query, NO_PLUGIN).await?.and_then(|rows| rows.first()?.number(0));
+    let place = destination.row("SELECT @@hostname, @@datadir").await?;
+    let is_here = gethostname::gethostname() == place.text(0).as_str();
+    Ok(reported.or_else(|| fs4::available_space(place.text(1)).ok().filter(|_| is_here)))
+}

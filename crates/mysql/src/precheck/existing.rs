@@ -1,0 +1,115 @@
+//! Selected tables that the destination already has, or lacks.
+
+use penstock_core::{Occupancy, Result, TableName};
+use penstock_model::{Check, ExistingTables, Finding, Phase, TaskDefinition};
+use penstock_sql::{quote_table, string_literal};
+
+use super::counted;
+use super::objects::Inventory;
+use crate::connection::Connection;
+use crate::destination::comparison::{differences, missing_cascades};
+
+#[derive(Default)]
+struct Survey<'a> {
+    absent: Vec<&'a TableName>,
+    present: Vec<&'a TableName>,
+    filled: Vec<&'a TableName>,
+    differences: Vec<String>,
+    blockers: Vec<String>,
+    mends: Vec<String>,
+}
+
+async fn survey<'a>(inventory: &'a Inventory, destination: &mut Connection) -> Result<Survey<'a>> {
+    let mut survey = Survey::default();
+    for (_, source) in &inventory.tables {
+        let name = &source.layout.name;
+        let Some(existing) = destination.definition(name).await? else {
+            survey.absent.push(name);
+            continue;
+        };
+        survey.present.push(name);
+        if destination.occupancy(name).await? == Occupancy::Filled {
+            survey.filled.push(name);
+        }
+        for difference in differences(&source.layout, &existing.layout)
+            .into_iter()
+            .chain(missing_cascades(&source.layout, &existing.layout))
+        {
+            let list = if difference.blocking { &mut survey.blockers } else { &mut survey.differences };
+            list.push(format!("{name}: {}", difference.text));
+        }
+        if !existing.layout.transactional {
+            survey.mends.push(format!("ALTER TABLE {} ENGINE = InnoDB;", quote_table(name)));
+        }
+        let [database, table] = [&name.database, &name.table].map(|part| string_literal(part));
+        let triggers = format!(
+            "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = {database} AND event_object_table = {table}"
+        );
+        for trigger in destination.rows(&triggers).await?.iter().map(|row| row.text(0)) {
+            survey.blockers.push(format!("{name}: trigger {trigger} would fire on replicated rows"));
+            survey.mends.push(format!("DROP TRIGGER {};", quote_table(&TableName::new(&name.database, trigger))));
+        }
+    }
+    Ok(survey)
+}
+
+pub(super) async fn tables(
+    inventory: &Inventory,
+    destination: &mut Connection,
+    task: &TaskDefinition,
+) -> Result<Finding> {
+    let check = Check::DestinationTables;
+    let Survey { absent, present, filled, differences, blockers, mends } = survey(inventory, destination).await?;
+    let names = |tables: &[&TableName]| tables.iter().map(ToString::to_string).collect::<Vec<_>>();
+    if !task.has(Phase::Schema) && !absent.is_empty() {
+        let found =
+            format!("The destination lacks {}, and the task has no schema phase.", counted(absent.len(), "table"));
+        return Ok(Finding::failed(check, found, "Add the schema phase, or create the tables first.")
+            .with_details(names(&absent)));
+    }
+    let in_the_way = if task.has(Phase::Schema) {
+        &present[..]
+    } else if task.has(Phase::Full) {
+        &filled[..]
+    } else {
+        &[]
+    };
+    if task.existing_tables == ExistingTables::Report && !in_the_way.is_empty() {
+        let (state, mend): (_, fn(&TableName) -> String) = if task.has(Phase::Schema) {
+            ("of the same name", |name| {
+                let aside = TableName::new(&name.database, format!("{}_old", name.table));
+                format!("RENAME TABLE {} TO {};", quote_table(name), quote_table(&aside))
+            })
+        } else {
+            ("with rows", |name| format!("TRUNCATE TABLE {}; -- removes its rows", quote_table(name)))
+        };
+        let found = format!("The destination already has {} {state}.", counted(in_the_way.len(), "table"));
+        let remedy = "Choose \"Ignore errors and proceed\" for existing tables, or run this at the destination:";
+        let sql = in_the_way.iter().map(|name| mend(name)).collect::<Vec<_>>().join("\n");
+        return Ok(Finding::failed(check, found, remedy).with_details(names(in_the_way)).with_sql(sql));
+    }
+    if !blockers.is_empty() {
+        let remedy =
+            "Alter them at the destination to match the source, or drop them and let the schema phase create them.";
+        let finding = Finding::failed(check, "Existing tables cannot take the source's rows exactly.", remedy);
+        return Ok(finding.with_details([blockers, differences].concat()).with_sql(mends.join("\n")));
+    }
+    let kept = if task.has(Phase::Full) { names(&filled) } else { Vec::new() };
+    if present.is_empty() {
+        return Ok(Finding::passed(check, "No selected table exists at the destination yet."));
+    }
+    if kept.is_empty() && differences.is_empty() {
+        return Ok(Finding::passed(
+            check,
+            format!("{} there, with the source's columns and keys.", counted(present.len(), "table")),
+        ));
+    }
+    Ok(Finding::alert(
+        check,
+        format!("{} at the destination will be used as found.", counted(present.len(), "existing table")),
+        "For an exact copy, drop these tables at the destination and let the schema phase create them.",
+        "The copy keeps rows that are already there, even where they differ from the source, and the stream overwrites them. \
+         A value that does not fit stops the task.",
+    )
+    .with_details(kept.into_iter().map(|name| format!("{name}: it has rows")).chain(differences).collect()))
+}

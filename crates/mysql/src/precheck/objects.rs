@@ -1,0 +1,204 @@
+//! What is selected, and the checks that need nothing else.
+
+use std::collections::HashMap;
+
+use penstock_core::{Charset, ErrorKind, Result, Selection, Table, TableDefinition};
+use penstock_model::{Check, Finding, Phase, TaskDefinition};
+use penstock_sql::{is_transactional_engine, quote, quote_table, string_literal};
+
+use super::counted;
+use crate::connection::{Connection, Server};
+use crate::dictionary::{Listed, SYSTEM_DATABASES};
+
+/// Their rows are their own, but they have no snapshots.
+const LOCKABLE_ENGINES: &[&str] = &["myisam", "aria", "memory", "csv", "archive"];
+
+#[derive(Default)]
+pub(super) struct Inventory {
+    pub databases: Vec<(String, Charset)>,
+    pub tables: Vec<(Listed, TableDefinition)>,
+    /// What is selected and cannot be used, each with the reason.
+    faults: Vec<String>,
+    /// Views, routines, triggers, events and sequences.
+    left_behind: Vec<String>,
+}
+
+impl Inventory {
+    pub async fn take(source: &mut Connection, selection: &Selection) -> Result<Self> {
+        let (mut inventory, known) = (Self::default(), source.databases().await?);
+        for database in selection.databases() {
+            match known.iter().find(|(name, _)| name == database) {
+                _ if SYSTEM_DATABASES.contains(&database) => {
+                    inventory.faults.push(format!("{database}: it is the server's own"))
+                }
+                Some(found) => {
+                    inventory.databases.push(found.clone());
+                    inventory.add_database(source, database, selection).await?;
+                }
+                None => inventory.faults.push(format!("{database}: no such database, or the account cannot see it")),
+            }
+        }
+        let missing = selection.named_tables().filter(|name| !inventory.layouts().any(|table| table.name == *name));
+        let missing: Vec<_> =
+            missing.map(|name| format!("{name}: no such table, or the account cannot read it")).collect();
+        inventory.faults.extend(missing);
+        Ok(inventory)
+    }
+
+    async fn add_database(&mut self, source: &mut Connection, database: &str, selection: &Selection) -> Result<()> {
+        for listed in source.list(database, None).await?.into_iter().filter(|it| selection.contains(&it.name)) {
+            if !listed.is_table() {
+                self.left_behind.push(format!("{} {}", listed.kind.to_lowercase(), listed.name));
+                continue;
+            }
+            match source.definition(&listed.name).await {
+                Ok(definition) => self.tables.extend(definition.map(|definition| (listed, definition))),
+                Err(error) if error.kind() == ErrorKind::Connection => return Err(error),
+                Err(error) => self.faults.push(format!("{}: {error}", listed.name)),
+            }
+        }
+        let name = string_literal(database);
+        let others = [
+            "'trigger', trigger_name, event_object_table FROM information_schema.triggers WHERE trigger_schema",
+            "LOWER(routine_type), routine_name, '' FROM information_schema.routines WHERE routine_schema",
+            "'event', event_name, '' FROM information_schema.events WHERE event_schema",
+        ];
+        for query in others.map(|listing| format!("SELECT {listing} = {name}")) {
+            let rows = source.rows(&query).await?;
+            let selected =
+                rows.iter().filter(|row| selection.contains(&penstock_core::TableName::new(database, row.text(2))));
+            self.left_behind.extend(selected.map(|row| format!("{} {database}.{}", row.text(0), row.text(1))));
+        }
+        Ok(())
+    }
+
+    pub fn layouts(&self) -> impl Iterator<Item = &Table> {
+        self.tables.iter().map(|(_, definition)| &*definition.layout)
+    }
+}
+
+pub(super) fn selected(inventory: &Inventory, destination: &Server) -> Finding {
+    let check = Check::SelectedObjects;
+    let mut faults = inventory.faults.clone();
+    let mut by_destination_name = HashMap::new();
+    for table in inventory.layouts() {
+        if let Some(twin) =
+            by_destination_name.insert(destination.dialect.object_name(&table.name.to_string()), &table.name)
+        {
+            faults.push(format!("{twin} and {}: the destination ignores letter case in names", table.name));
+        }
+    }
+    if !faults.is_empty() {
+        let remedy = "Check the names and their letter case, grant SELECT on them, or leave them out.";
+        return Finding::failed(check, format!("{} cannot be used.", counted(faults.len(), "selected object")), remedy)
+            .with_details(faults);
+    }
+    let found =
+        format!("{} in {}", counted(inventory.tables.len(), "table"), counted(inventory.databases.len(), "database"));
+    if inventory.left_behind.is_empty() {
+        return Finding::passed(check, found + ".");
+    }
+    Finding::alert(
+        check,
+        format!("{found}; {} will not be carried over.", counted(inventory.left_behind.len(), "other object")),
+        "Create views and routines at the destination yourself, and triggers and events only after the task has finished.",
+        "The destination will lack these objects. What triggers and events write at the source does arrive.",
+    )
+    .with_details(inventory.left_behind.clone())
+}
+
+pub(super) fn baseline(task: &TaskDefinition) -> Finding {
+    if task.has(Phase::Full) {
+        return Finding::passed(Check::Baseline, "The full copy is the stream's baseline.");
+    }
+    Finding::alert(
+        Check::Baseline,
+        "The stream starts at the source's present position, without a full copy.",
+        "Add the full phase, or make sure that the destination equals the source when the task starts.",
+        "Rows that the destination lacks at the start stay missing until they change, and a keyless table may stop the task.",
+    )
+}
+
+pub(super) fn keys(inventory: &Inventory) -> Finding {
+    let keyless: Vec<_> =
+        inventory.layouts().filter(|table| table.identity().is_none()).map(|table| &table.name).collect();
+    if keyless.is_empty() {
+        return Finding::passed(
+            Check::TableKeys,
+            "Every table has a primary key, or a unique key on NOT NULL columns.",
+        );
+    }
+    let add_key =
+        |name: &&_| format!("ALTER TABLE {} ADD id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY;", quote_table(name));
+    Finding::alert(
+        Check::TableKeys,
+        format!("{} without a primary key or a unique key on NOT NULL columns.", counted(keyless.len(), "table")),
+        "Give each a primary key at the source, for example:",
+        "Rows still arrive exactly once, but such a table is copied in one piece, starts again if that is interrupted, and \
+         may be scanned whole for each update or delete.",
+    )
+    .with_sql(keyless.iter().map(add_key).collect::<Vec<_>>().join("\n"))
+    .with_details(keyless.iter().map(ToString::to_string).collect())
+}
+
+pub(super) fn engines(inventory: &Inventory, task: &TaskDefinition) -> Finding {
+    let check = Check::StorageEngines;
+    let others = inventory.tables.iter().map(|(listed, _)| listed).filter(|it| !is_transactional_engine(&it.engine));
+    let (lockable, unsupported): (Vec<_>, Vec<_>) =
+        others.partition(|it| LOCKABLE_ENGINES.contains(&it.engine.to_lowercase().as_str()));
+    let versioned: Vec<_> =
+        inventory.tables.iter().map(|(listed, _)| listed).filter(|it| it.is_system_versioned()).collect();
+    let lines =
+        |tables: &[&Listed], line: &dyn Fn(&Listed) -> String| tables.iter().map(|it| line(it)).collect::<Vec<_>>();
+    let engine = |it: &Listed| format!("{}: {}", it.name, it.engine);
+    let convert = |it: &Listed| format!("ALTER TABLE {} ENGINE = InnoDB;", quote_table(&it.name));
+    if !unsupported.is_empty() || !versioned.is_empty() {
+        let details = [lines(&unsupported, &engine), lines(&versioned, &|it| format!("{}: system-versioned", it.name))];
+        let unversion = |it: &Listed| {
+            format!("ALTER TABLE {} DROP SYSTEM VERSIONING; -- discards its history", quote_table(&it.name))
+        };
+        let found = format!("{} cannot be followed.", counted(unsupported.len() + versioned.len(), "table"));
+        return Finding::failed(check, found, "Leave these tables out, or convert them at the source:")
+            .with_details(details.concat())
+            .with_sql([lines(&unsupported, &convert), lines(&versioned, &unversion)].concat().join("\n"));
+    }
+    if lockable.is_empty() || !task.has(Phase::Full) {
+        return Finding::passed(check, "Every table's engine is supported.");
+    }
+    let found = format!("{} without transactions, which will arrive as InnoDB.", counted(lockable.len(), "table"));
+    let risk = "Writes to such a table wait at the source for as long as it is being copied.";
+    Finding::alert(check, found, "Convert them at the source, or copy in a quiet hour:", risk)
+        .with_details(lines(&lockable, &engine))
+        .with_sql(lines(&lockable, &convert).join("\n"))
+}
+
+pub(super) fn parents(inventory: &Inventory, selection: &Selection, task: &TaskDefinition) -> Finding {
+    let check = Check::ForeignKeyParents;
+    let keys = inventory.layouts().flat_map(|table| table.foreign_keys.iter().map(move |key| (table, key)));
+    let orphans: Vec<_> = keys.filter(|(_, key)| !selection.contains(&key.parent)).collect();
+    if orphans.is_empty() {
+        return Finding::passed(check, "The parent of every foreign key is selected.");
+    }
+    let found = format!("{} to a table that is not selected.", counted(orphans.len(), "foreign key"));
+    let remedy = "Select the parent tables too, or leave their children out.";
+    let finding = if task.has(Phase::Incremental) && orphans.iter().any(|(_, key)| key.cascades()) {
+        Finding::failed(check, found + " The source does not log cascades, so theirs would never arrive.", remedy)
+    } else {
+        Finding::alert(
+            check,
+            found,
+            remedy,
+            "Applications cannot add children at the destination until it has the parents' rows.",
+        )
+    };
+    let line = |(table, key): &(&Table, &penstock_core::ForeignKey)| {
+        format!(
+            "{} refers to {} through {}{}",
+            table.name,
+            key.parent,
+            quote(&key.name),
+            if key.cascades() { ", which cascades" } else { "" }
+        )
+    };
+    finding.with_details(orphans.iter().map(line).collect())
+}

@@ -1,0 +1,68 @@
+//! Binlog positions, and the notes that go with them into a bookmark.
+
+use penstock_core::{Bookmark, ErrorKind, Position, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::connection::Connection;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Resume {
+    /// MySQL's `server_uuid`, or MariaDB's `server_id`. Positions mean nothing on any other server.
+    pub server: String,
+    /// The binlog files' name before the number.
+    pub base: String,
+    /// When the position's file was begun, which tells it from a later file of the same name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub created: Option<u32>,
+    /// Where the XA transactions start that are prepared and undecided.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prepared: Vec<Position>,
+}
+
+impl Resume {
+    pub fn of(bookmark: &Bookmark) -> Result<Self> {
+        let unusable =
+            |error| ErrorKind::CheckpointUnusable.because(format!("The binlog position is damaged: {error}"));
+        serde_json::from_str(&bookmark.resume).map_err(unusable)
+    }
+
+    pub fn at(&self, position: Position) -> Bookmark {
+        Bookmark { position, resume: serde_json::to_string(self).unwrap_or_default() }
+    }
+
+    pub fn file(&self, position: Position) -> String {
+        format!("{}.{:06}", self.base, position.log)
+    }
+}
+
+fn parse(file: &str, offset: Option<u64>) -> Result<(String, Position)> {
+    let parts =
+        file.rsplit_once('.').and_then(|(base, log)| Some((base.into(), Position::new(log.parse().ok()?, offset?))));
+    parts.ok_or_else(|| ErrorKind::SourceRefused.because("The source writes no binlog; start it with log_bin"))
+}
+
+impl Connection {
+    pub async fn identity(&mut self) -> Result<String> {
+        let variable = if self.server.dialect.mariadb { "server_id" } else { "server_uuid" };
+        Ok(self.row(&format!("SELECT @@{variable}")).await?.text(0))
+    }
+
+    pub fn binlog_status_query(&self) -> &'static str {
+        if self.server.is_at_least(80_200, u32::MAX) { "SHOW BINARY LOG STATUS" } else { "SHOW MASTER STATUS" }
+    }
+
+    /// The files' base name and the end of the binlog, which can be ahead of what readers see.
+    pub async fn binlog_end(&mut self) -> Result<(String, Position)> {
+        let status = self.row(self.binlog_status_query()).await?;
+        parse(&status.text(0), status.number(1))
+    }
+
+    /// MariaDB only: the position of the open snapshot or, outside one, of the last commit that readers see.
+    pub async fn visible_position(&mut self) -> Result<(String, Position)> {
+        let rows = self.rows("SHOW SESSION STATUS LIKE 'binlog\\_snapshot\\_%'").await?;
+        let find = |name: &str| rows.iter().find(|row| row.text(0).eq_ignore_ascii_case(name));
+        let file = find("binlog_snapshot_file").map(|row| row.text(1)).unwrap_or_default();
+        parse(&file, find("binlog_snapshot_position").and_then(|row| row.number(1)))
+    }
+}

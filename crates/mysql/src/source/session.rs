@@ -1,0 +1,202 @@
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use penstock_core::{
+    Bookmark, Bound, Catalog, ColumnType, ErrorKind, Head, Position, Result, Row, Selection, Slice, SourceSession,
+    Survey, Table, TableDefinition, TableName,
+};
+use penstock_model::Endpoint;
+use penstock_sql::quote_table;
+use tokio::sync::mpsc;
+
+use super::{Resume, slices};
+use crate::connection::Connection;
+use crate::dictionary::Listed;
+use crate::errors::Side;
+
+/// Writers queue behind a lock that is being waited for, so it is asked for briefly, with pauses in between.
+const LOCK_WAIT_SECONDS: u32 = 1;
+const LOCK_PAUSE: Duration = Duration::from_secs(3);
+const LOCK_ATTEMPTS: u32 = 5;
+const LOCK_NOT_GRANTED: &[u16] = &[1205, 1213];
+const DESCRIBE_ATTEMPTS: u32 = 5;
+
+pub(crate) struct Session {
+    endpoint: Endpoint,
+    pub connection: Connection,
+}
+
+impl Session {
+    pub async fn open(endpoint: &Endpoint, expected: Option<&Bookmark>) -> Result<Self> {
+        let mut connection = Connection::open(endpoint, Side::Source).await?;
+        // Text arrives as it is stored.
+        connection.run("SET character_set_results = binary").await?;
+        connection.run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ").await?;
+        if let Some(bookmark) = expected {
+            let (expected, found) = (Resume::of(bookmark)?.server, connection.identity().await?);
+            if expected != found {
+                return Err(ErrorKind::SourceChanged.because(format!(
+                    "The task's binlog position belongs to server {expected}, but {} is server {found}",
+                    endpoint.address()
+                )));
+            }
+        }
+        Ok(Self { endpoint: endpoint.clone(), connection })
+    }
+
+    /// Describes the selected tables for which `wanted` holds, at a position where the definitions are sure to hold:
+    /// they are read before it and after it, until both readings agree.
+    pub async fn describe_at_position(
+        &mut self,
+        selection: &Selection,
+        wanted: &(dyn Fn(&TableName) -> bool + Sync),
+    ) -> Result<(Vec<(TableDefinition, u64)>, Bookmark)> {
+        let mut before = self.describe_all(selection, wanted).await?;
+        for _ in 0..DESCRIBE_ATTEMPTS {
+            let connection = &mut self.connection;
+            let mariadb = connection.server.dialect.mariadb;
+            let (base, position) =
+                if mariadb { connection.visible_position().await } else { connection.binlog_end().await }?;
+            let after = self.describe_all(selection, wanted).await?;
+            if before.iter().map(|(it, _)| &it.create).eq(after.iter().map(|(it, _)| &it.create)) {
+                let resume = Resume { server: self.connection.identity().await?, base, ..Resume::default() };
+                return Ok((after, resume.at(position)));
+            }
+            before = after;
+        }
+        Err(ErrorKind::SourceRefused.because("The selected tables kept changing while their definitions were read"))
+    }
+
+    async fn describe_all(
+        &mut self,
+        selection: &Selection,
+        wanted: &(dyn Fn(&TableName) -> bool + Sync),
+    ) -> Result<Vec<(TableDefinition, u64)>> {
+        let mut tables = Vec::new();
+        for database in selection.databases() {
+            for listed in self.connection.list(database, None).await? {
+                if selection.contains(&listed.name) && wanted(&listed.name) {
+                    tables.extend(self.describe_listed(&listed).await?);
+                }
+            }
+        }
+        Ok(tables)
+    }
+
+    async fn describe_listed(&mut self, listed: &Listed) -> Result<Option<(TableDefinition, u64)>> {
+        if !listed.is_table() {
+            return Ok(None);
+        }
+        let Some(definition) = self.connection.definition(&listed.name).await? else { return Ok(None) };
+        if let Some(column) = definition.layout.columns.iter().find(|column| column.kind == ColumnType::Unsupported) {
+            let (name, column, declared) = (&listed.name, &column.name, &column.declared);
+            return Err(
+                ErrorKind::Unsupported.because(format!("Column {name}.{column} has the unsupported type {declared}"))
+            );
+        }
+        Ok(Some((definition, listed.rows)))
+    }
+}
+
+impl Connection {
+    /// Returns once every transaction that wrote to the tables has ended, and holds back new ones.
+    async fn lock_for_reading(&mut self, tables: &[&TableName]) -> Result<()> {
+        let locks: Vec<_> = tables.iter().map(|name| format!("{} READ", quote_table(name))).collect();
+        self.run(&format!("SET lock_wait_timeout = {LOCK_WAIT_SECONDS}")).await?;
+        for _ in 0..LOCK_ATTEMPTS {
+            if self.rows_unless(&format!("LOCK TABLES {}", locks.join(", ")), LOCK_NOT_GRANTED).await?.is_some() {
+                return self.run("SET lock_wait_timeout = DEFAULT").await;
+            }
+            tokio::time::sleep(LOCK_PAUSE).await;
+        }
+        let names = tables.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        Err(ErrorKind::SourceRefused
+            .because(format!("A long transaction at the source keeps {names} from a brief read lock")))
+    }
+}
+
+#[async_trait]
+impl SourceSession for Session {
+    async fn survey(&mut self, selection: &Selection, with_start: bool) -> Result<Survey> {
+        let mut databases: BTreeMap<_, _> = self.connection.databases().await?.into_iter().collect();
+        databases.retain(|name, _| selection.touches(name));
+        if let Some(name) = selection.databases().find(|&name| !databases.contains_key(name)) {
+            return Err(ErrorKind::ObjectMissing.because(format!("The source has no database {name}")));
+        }
+        let (tables, start) = if with_start {
+            self.describe_at_position(selection, &|_| true).await.map(|(tables, start)| (tables, Some(start)))?
+        } else {
+            (self.describe_all(selection, &|_| true).await?, None)
+        };
+        let layouts = tables.iter().map(|(it, _)| (it.layout.name.clone(), Some(it.layout.clone())));
+        let catalog = Catalog { databases, tables: layouts.collect() };
+        if let Some(name) = selection.named_tables().find(|name| !catalog.tables.contains_key(name)) {
+            return Err(ErrorKind::ObjectMissing.because(format!("The source has no table {name}")));
+        }
+        Ok(Survey { start, catalog, tables })
+    }
+
+    async fn describe(&mut self, table: &TableName) -> Result<Option<(TableDefinition, u64)>> {
+        let listed = self.connection.list(&table.database, Some(&table.table)).await?;
+        match listed.iter().find(|listed| listed.name == *table) {
+            Some(listed) => self.describe_listed(listed).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn head(&mut self) -> Result<Head> {
+        let (_, position) = self.connection.binlog_end().await?;
+        let now_ms = self.connection.row("SELECT FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)").await?.number(0).unwrap_or(0);
+        Ok(Head { position, now_ms })
+    }
+
+    async fn floor(&mut self, table: &TableName) -> Result<Position> {
+        if self.connection.server.dialect.mariadb {
+            return Ok(self.connection.visible_position().await?.1);
+        }
+        // MySQL writes its binlog before readers see the commit; the lock waits for such commits.
+        self.connection.lock_for_reading(&[table]).await?;
+        let (_, position) = self.connection.binlog_end().await?;
+        self.connection.run("UNLOCK TABLES").await?;
+        Ok(position)
+    }
+
+    fn can_slice(&self, table: &Table) -> bool {
+        table.transactional && table.identity().is_some()
+    }
+
+    async fn next_bound(&mut self, table: &Table, after: Option<&Bound>, rows: u64) -> Result<Option<Bound>> {
+        slices::next_bound(&mut self.connection, table, after, rows).await
+    }
+
+    async fn open_snapshot(&mut self, tables: &[&Table], locate: bool) -> Result<Option<Position>> {
+        const SNAPSHOT: &str = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
+        let names: Vec<_> = tables.iter().map(|table| &table.name).collect();
+        let connection = &mut self.connection;
+        if tables.iter().any(|table| !table.transactional) {
+            // These engines have no snapshots, so the lock is held for the whole read.
+            connection.lock_for_reading(&names).await?;
+            return if locate { Ok(Some(connection.binlog_end().await?.1)) } else { Ok(None) };
+        }
+        if !locate || connection.server.dialect.mariadb {
+            connection.run(SNAPSHOT).await?;
+            return if locate { Ok(Some(connection.visible_position().await?.1)) } else { Ok(None) };
+        }
+        let mut locker = Connection::open(&self.endpoint, Side::Source).await?;
+        locker.lock_for_reading(&names).await?;
+        connection.run(SNAPSHOT).await?;
+        let (_, position) = locker.binlog_end().await?;
+        locker.run("UNLOCK TABLES").await?;
+        Ok(Some(position))
+    }
+
+    async fn close_snapshot(&mut self) -> Result<()> {
+        self.connection.run("COMMIT").await?;
+        self.connection.run("UNLOCK TABLES").await
+    }
+
+    async fn read(&mut self, table: &Table, slice: &Slice, batches: mpsc::Sender<Vec<Row>>) -> Result<()> {
+        slices::read(&mut self.connection, table, slice, batches).await
+    }
+}
