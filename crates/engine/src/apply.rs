@@ -1,0 +1,323 @@
+//! Replays the change log: many source transactions in one of the destination's, with the checkpoint.
+
+mod batch;
+mod cascades;
+mod ddl;
+mod fold;
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+pub(crate) use cascades::require_cascade_parents;
+use penstock_changelog::{Begin, Reader, Record};
+use penstock_core::{Bookmark, DestinationSession, Position, Result, RowChange, RowChanges, TableName, Target};
+use penstock_model::{EventLevel, Stage};
+use tokio::time::Instant;
+
+use self::batch::Batch;
+use self::cascades::Cascades;
+use crate::capture::Capture;
+use crate::checkpoint::{Checkpoint, Entry};
+use crate::monitor::Lane;
+use crate::record::{Intake, TableRecord, TableState};
+use crate::schema::{Schema, mark_stale};
+use crate::task::Attempt;
+
+/// Bounds what is read at once and what is folded, and so the memory. A larger transaction goes in several pieces.
+const PIECE_BYTES: usize = 8 << 20;
+/// How often a position is saved when no selected row has changed.
+const SAVE_POSITION_EVERY: Duration = Duration::from_secs(1);
+/// How soon an idle task notices that it has lost the destination or its claim.
+const CHECK_IN_EVERY: Duration = Duration::from_secs(5);
+const REPORT_CONFLICTS_EVERY: Duration = Duration::from_secs(60);
+
+/// Why the stream has stopped being applied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pause {
+    Finished,
+    /// Tables wait to be copied again, and the DDL that was known of has gone by.
+    ForCopy,
+}
+
+struct Applier<'a> {
+    attempt: &'a Attempt,
+    destination: &'a mut dyn DestinationSession,
+    checkpoint: &'a mut Checkpoint,
+    capture: &'a Capture,
+    batch: Batch,
+    cascades: Cascades,
+    /// The transaction being read.
+    current: Option<Begin>,
+    /// The end of the last whole transaction read, in the source's log and in the change log.
+    reached: (Bookmark, u64),
+    /// The weight of the changes taken since the last commit.
+    uncommitted_bytes: usize,
+    committed_at: Instant,
+    first_window_end: Option<Position>,
+    has_waiting_tables: bool,
+    has_stale_tables: bool,
+    conflicts: BTreeMap<TableName, u64>,
+    conflicts_reported_at: HashMap<TableName, Instant>,
+}
+
+pub(crate) async fn run(
+    attempt: &Attempt,
+    destination: &mut dyn DestinationSession,
+    checkpoint: &mut Checkpoint,
+    capture: &Capture,
+) -> Result<Pause> {
+    let monitor = &attempt.task.monitor;
+    let applied = checkpoint.applied().cloned().unwrap_or_default();
+    if monitor.enter(Stage::Stream) {
+        monitor.event(EventLevel::Info, format!("Applying changes from {}.", applied.position));
+    }
+    monitor.show_all(checkpoint);
+    let reader = capture.log().read_after(applied.position)?;
+    let mut applier = Applier {
+        attempt,
+        destination,
+        checkpoint,
+        capture,
+        batch: Batch::default(),
+        cascades: Cascades::default(),
+        current: None,
+        reached: (applied, reader.address()),
+        uncommitted_bytes: 0,
+        committed_at: Instant::now(),
+        first_window_end: None,
+        has_waiting_tables: false,
+        has_stale_tables: false,
+        conflicts: BTreeMap::new(),
+        conflicts_reported_at: HashMap::new(),
+    };
+    applier.review_schema()?;
+    applier.follow(reader).await
+}
+
+/// Returns each record with the address after it.
+fn read_piece(reader: &mut Reader) -> Result<Vec<(Record, u64)>> {
+    let (mut records, mut weight) = (Vec::new(), 0);
+    while weight < PIECE_BYTES
+        && let Some(record) = reader.read()?
+    {
+        weight += size_of::<Record>();
+        if let Record::Rows(rows) = &record {
+            weight += rows.changes.iter().map(RowChange::weight).sum::<usize>();
+        }
+        records.push((record, reader.address()));
+    }
+    Ok(records)
+}
+
+impl Applier<'_> {
+    async fn follow(&mut self, mut reader: Reader) -> Result<Pause> {
+        let (monitor, log) = (self.attempt.task.monitor.clone(), self.capture.log().clone());
+        // The source's head at the time when a reason to pause came up.
+        let mut goal: Option<Position> = None;
+        let mut finishing = false;
+        loop {
+            let records;
+            (reader, records) =
+                tokio::task::spawn_blocking(move || read_piece(&mut reader).map(|it| (reader, it))).await??;
+            let is_idle = records.is_empty();
+            for (record, address) in records {
+                self.take(record, address).await?;
+            }
+            if self.current.is_some() {
+                continue;
+            }
+            if is_idle {
+                self.reached.1 = reader.address();
+            }
+            self.rest(is_idle).await?;
+
+            if !finishing && monitor.finishing.is_cancelled() {
+                (finishing, goal) = (true, None);
+            }
+            if goal.is_none() && (finishing || self.has_waiting_tables) {
+                goal = Some(self.attempt.source().await?.head().await?.position);
+            }
+            if goal.is_some_and(|goal| goal <= self.reached.0.position) {
+                self.commit().await?;
+                if self.has_waiting_tables {
+                    return Ok(Pause::ForCopy);
+                }
+                if finishing && self.checkpoint.tables().values().all(TableRecord::is_live) {
+                    return Ok(Pause::Finished);
+                }
+                goal = goal.filter(|_| finishing);
+            }
+            if is_idle {
+                tokio::select! {
+                    biased;
+                    () = log.grown_past(reader.address()) => {}
+                    error = self.capture.failure() => return Err(error),
+                    () = monitor.finishing.cancelled(), if !finishing => {}
+                    () = tokio::time::sleep(SAVE_POSITION_EVERY) => {}
+                }
+            }
+        }
+    }
+
+    async fn take(&mut self, record: Record, address: u64) -> Result<()> {
+        match record {
+            Record::Begin(begin) => {
+                let position = begin.end.position;
+                self.close_windows(move |end| end < position).await?;
+                if let Some(committed_at_ms) = begin.committed_at_ms {
+                    self.attempt.task.monitor.lag(|lag| lag.took_up(committed_at_ms, Instant::now()));
+                }
+                self.current = Some(begin);
+            }
+            Record::Rows(rows) => {
+                self.take_rows(rows)?;
+                if self.batch.weight() >= PIECE_BYTES {
+                    self.write().await?;
+                }
+            }
+            Record::Schema(change) => {
+                self.commit().await?;
+                let end = self.current.as_ref().map(|begin| begin.end.clone()).unwrap_or_default();
+                self.change_schema(&change, end.position).await?;
+                self.reached.0 = end;
+                self.commit().await?;
+                self.attempt.task.monitor.show(self.checkpoint, change.tables.iter().map(|(name, _)| name));
+                self.review_schema()?;
+            }
+            Record::Commit => {
+                self.reached = (self.current.take().map(|begin| begin.end).unwrap_or_default(), address);
+                if self.uncommitted_bytes >= PIECE_BYTES || self.has_stale_tables {
+                    self.commit().await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take_rows(&mut self, RowChanges { table, cascades, changes }: RowChanges) -> Result<()> {
+        let position = self.current.as_ref().map(|begin| begin.end.position).unwrap_or_default();
+        let Some(record @ TableRecord { layout: Some(layout), .. }) = self.checkpoint.tables().get(&table) else {
+            return Ok(());
+        };
+        let (intake, target) = (record.intake(position), Target { layout: layout.clone(), owned: record.owned });
+        if intake == Intake::Skip {
+            return Ok(());
+        }
+        if intake == Intake::Replay && changes.iter().any(|change| fold::moves_partial_row(change, &target.layout)) {
+            // The copy may have seen the row under neither key, and the log does not have all of it.
+            self.has_stale_tables = true;
+            return mark_stale(
+                &self.attempt.task,
+                self.checkpoint,
+                vec![table],
+                "a partly logged key change during its copy",
+            );
+        }
+        self.checkpoint.count(&table, |counters| {
+            for change in &changes {
+                *match change {
+                    RowChange::Insert(_) => &mut counters.inserts,
+                    RowChange::Update { .. } => &mut counters.updates,
+                    RowChange::Delete(_) => &mut counters.deletes,
+                } += 1;
+            }
+        });
+        self.uncommitted_bytes += changes.iter().map(RowChange::weight).sum::<usize>();
+        self.batch.add(&target, intake, changes, cascades.then_some(&self.cascades));
+        Ok(())
+    }
+
+    async fn write(&mut self) -> Result<()> {
+        let sealed = std::mem::take(&mut self.batch).seal();
+        if !sealed.writes.is_empty() {
+            let found = self.destination.write(&sealed.writes).await?;
+            for (table, conflicts) in sealed.conflicts(&found)? {
+                self.checkpoint.count(table, |counters| counters.conflicts += conflicts);
+                *self.conflicts.entry(table.clone()).or_default() += conflicts;
+            }
+            self.attempt.task.monitor.wrote(sealed.changes);
+        }
+        Ok(())
+    }
+
+    /// Only between transactions, or before a schema change.
+    async fn commit(&mut self) -> Result<()> {
+        self.write().await?;
+        let (monitor, (bookmark, address)) = (&self.attempt.task.monitor, &self.reached);
+        let moved = self.checkpoint.applied() != Some(bookmark);
+        if moved {
+            self.checkpoint.put(Entry::Applied(bookmark.clone()));
+        }
+        let counted = self.checkpoint.commit(self.destination).await?;
+        (self.uncommitted_bytes, self.committed_at) = (0, Instant::now());
+        self.capture.log().release(*address)?;
+        monitor.show(self.checkpoint, &counted);
+        if moved {
+            monitor.lag(|lag| lag.applied(bookmark.position));
+            monitor.made_progress(Lane::Delivery);
+        }
+        self.report_conflicts();
+        if std::mem::take(&mut self.has_stale_tables) {
+            Schema::new(self.attempt, self.destination, self.checkpoint).drop_stale().await?;
+            self.review_windows();
+        }
+        Ok(())
+    }
+
+    /// What is due whenever reading stops between two transactions.
+    async fn rest(&mut self, is_idle: bool) -> Result<()> {
+        let (monitor, position) = (&self.attempt.task.monitor, self.reached.0.position);
+        let has_moved = self.checkpoint.applied() != Some(&self.reached.0);
+        let patience = if has_moved { SAVE_POSITION_EVERY } else { CHECK_IN_EVERY };
+        if self.uncommitted_bytes > 0 || self.committed_at.elapsed() >= patience {
+            self.commit().await?;
+        } else if !has_moved {
+            self.capture.log().release(self.reached.1)?;
+        }
+        monitor.lag(|lag| lag.applied(position));
+        self.close_windows(move |end| end <= position).await?;
+        if is_idle && !self.has_waiting_tables && !monitor.finishing.is_cancelled() {
+            monitor.made_progress(Lane::Delivery);
+        }
+        Ok(())
+    }
+
+    async fn close_windows(&mut self, is_behind: impl Fn(Position) -> bool + Send) -> Result<()> {
+        if self.first_window_end.is_some_and(&is_behind) {
+            self.commit().await?;
+            Schema::new(self.attempt, self.destination, self.checkpoint).close_windows(is_behind).await?;
+            self.review_windows();
+            if self.first_window_end.is_none() && !self.has_waiting_tables {
+                self.attempt.task.monitor.event(EventLevel::Info, "The stream has caught up with the copy.");
+            }
+        }
+        Ok(())
+    }
+
+    fn review_windows(&mut self) {
+        let states = || self.checkpoint.tables().values().map(|record| &record.state);
+        let window_end =
+            |state: &TableState| if let TableState::InWindow { window, .. } = state { Some(window.to) } else { None };
+        self.first_window_end = states().filter_map(window_end).min();
+        self.has_waiting_tables = states().any(|state| *state == TableState::Waiting);
+    }
+
+    fn review_schema(&mut self) -> Result<()> {
+        self.review_windows();
+        self.cascades = Cascades::new(self.checkpoint.tables().values().filter_map(|record| record.layout.as_deref()));
+        require_cascade_parents(self.checkpoint, &self.attempt.task.selection)
+    }
+
+    fn report_conflicts(&mut self) {
+        let is_due = |table: &TableName| {
+            self.conflicts_reported_at.get(table).is_none_or(|at| at.elapsed() > REPORT_CONFLICTS_EVERY)
+        };
+        let due: Vec<_> = self.conflicts.extract_if(.., |table, _| is_due(table)).collect();
+        for (table, count) in due {
+            let message =
+                format!("{table}: rows that were missing or already there, and now follow the source: {count}.");
+            self.attempt.task.monitor.event(EventLevel::Warning, message);
+            self.conflicts_reported_at.insert(table, Instant::now());
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Orders a batch's writes. Tables fold side by side; a change that cannot be folded keeps its place in the order.
+
+use indexmap::IndexMap;
+use penstock_core::{ErrorKind, Result, RowChange, TableName, Target, Write};
+
+use super::cascades::Cascades;
+use super::fold::Fold;
+use crate::record::Intake;
+
+/// What it means if a write does not find the rows that it should.
+#[derive(Clone, Copy)]
+enum Expectation {
+    /// Inside a window, or mended by the next write.
+    Anything,
+    /// Each row more or less is a conflict.
+    Rows(u64),
+    /// The change holds too little to put the row right.
+    RequiredRow,
+}
+
+struct OpenTable {
+    target: Target,
+    intake: Intake,
+    fold: Fold,
+}
+
+#[derive(Default)]
+pub(super) struct Batch {
+    open: IndexMap<TableName, OpenTable>,
+    sealed: Sealed,
+    weight: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Sealed {
+    pub writes: Vec<(Target, Write)>,
+    expectations: Vec<Expectation>,
+    pub changes: u64,
+}
+
+impl Batch {
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+
+    /// `cascades` is given if the source ran foreign-key actions for these changes.
+    pub fn add(&mut self, target: &Target, intake: Intake, changes: Vec<RowChange>, cascades: Option<&Cascades>) {
+        let (layout, sealed) = (&target.layout, &mut self.sealed);
+        let place = self.open.get_index_of(&layout.name).unwrap_or_else(|| {
+            let table = OpenTable { target: target.clone(), intake, fold: Fold::new(layout) };
+            self.open.insert_full(layout.name.clone(), table).0
+        });
+        sealed.changes += changes.len() as u64;
+        for change in changes {
+            self.weight += change.weight();
+            if let Some(cascades) = cascades.filter(|cascades| cascades.set_off_by(&layout.name, &change)) {
+                // The action must meet the linked tables exactly as they were at the source.
+                self.open
+                    .iter_mut()
+                    .filter(|(name, _)| cascades.links(name))
+                    .for_each(|(_, table)| sealed.take_fold(table));
+                sealed.push_one(&self.open[place], change, true);
+            } else if let Some(change) = self.open[place].fold.absorb(change, layout) {
+                sealed.take_fold(&mut self.open[place]);
+                sealed.push_one(&self.open[place], change, false);
+            }
+        }
+    }
+
+    pub fn seal(mut self) -> Sealed {
+        self.open.values_mut().for_each(|table| self.sealed.take_fold(table));
+        self.sealed
+    }
+}
+
+impl Sealed {
+    fn push(&mut self, table: &OpenTable, write: Write, expectation: Expectation) {
+        self.writes.push((table.target.clone(), write));
+        self.expectations.push(if table.intake == Intake::Replay { Expectation::Anything } else { expectation });
+    }
+
+    fn take_fold(&mut self, table: &mut OpenTable) {
+        for (write, expected) in table.fold.drain() {
+            self.push(table, write, Expectation::Rows(expected));
+        }
+    }
+
+    fn push_one(&mut self, table: &OpenTable, change: RowChange, cascades: bool) {
+        let has_identity = table.target.layout.identity().is_some();
+        let (expectation, mend) = match &change {
+            RowChange::Delete(_) if has_identity => (Expectation::Rows(1), None),
+            RowChange::Update { after, .. } if has_identity && !after.iter().any(|value| value.is_unlogged()) => {
+                (Expectation::Anything, Some(Write::Upsert(vec![after.clone()])))
+            }
+            _ => (Expectation::RequiredRow, None),
+        };
+        self.push(table, Write::One { change, cascades }, expectation);
+        if let Some(mend) = mend {
+            self.push(table, mend, Expectation::Rows(1));
+        }
+    }
+
+    /// `found` is what the destination returned for the writes.
+    pub fn conflicts(&self, found: &[u64]) -> Result<Vec<(&TableName, u64)>> {
+        let mut conflicts = Vec::new();
+        for (((target, _), expectation), &found) in self.writes.iter().zip(&self.expectations).zip(found) {
+            let table = &target.layout.name;
+            match *expectation {
+                Expectation::Rows(expected) if expected != found => conflicts.push((table, expected.abs_diff(found))),
+                Expectation::RequiredRow if found == 0 => {
+                    let lack = if target.layout.identity().is_some() {
+                        "the log has only part of it"
+                    } else {
+                        "the table has no key"
+                    };
+                    return Err(ErrorKind::RowMissing
+                        .because(format!("A change to {table} matches no row at the destination, and {lack}")));
+                }
+                _ => {}
+            }
+        }
+        Ok(conflicts)
+    }
+}

@@ -1,0 +1,67 @@
+//! Which changes set off foreign-key actions that the source did not log.
+
+use std::collections::{HashMap, HashSet};
+
+use penstock_core::{ErrorKind, Result, RowChange, Selection, Table, TableName};
+
+use crate::checkpoint::Checkpoint;
+
+#[derive(Default)]
+struct Parent {
+    acts_on_delete: bool,
+    /// The columns whose update reaches a child.
+    acting_columns: Vec<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Cascades {
+    parents: HashMap<TableName, Parent>,
+    /// Every table at either end of a foreign key: an action can change it, or be refused because of it.
+    linked: HashSet<TableName>,
+}
+
+impl Cascades {
+    pub fn new<'a>(layouts: impl Iterator<Item = &'a Table>) -> Self {
+        let layouts: HashMap<_, _> = layouts.map(|layout| (&layout.name, layout)).collect();
+        let mut cascades = Self::default();
+        for (&child, key) in
+            layouts.iter().flat_map(|(name, child)| child.foreign_keys.iter().map(move |key| (name, key)))
+        {
+            cascades.linked.extend([child.clone(), key.parent.clone()]);
+            let Some(layout) = layouts.get(&key.parent).filter(|_| key.cascades()) else { continue };
+            let parent = cascades.parents.entry(key.parent.clone()).or_default();
+            parent.acts_on_delete |= key.on_delete.changes_children();
+            if key.on_update.changes_children() {
+                parent.acting_columns.extend(key.parent_columns.iter().filter_map(|name| layout.column_index(name)));
+            }
+        }
+        cascades
+    }
+
+    pub fn set_off_by(&self, table: &TableName, change: &RowChange) -> bool {
+        self.parents.get(table).is_some_and(|parent| match change {
+            RowChange::Insert(_) => false,
+            RowChange::Update { before, after } => {
+                parent.acting_columns.iter().any(|&index| before[index] != after[index])
+            }
+            RowChange::Delete(_) => parent.acts_on_delete,
+        })
+    }
+
+    pub fn links(&self, table: &TableName) -> bool {
+        self.linked.contains(table)
+    }
+}
+
+/// A cascade from a table that the task does not see would change selected rows without a trace.
+pub(crate) fn require_cascade_parents(checkpoint: &Checkpoint, selection: &Selection) -> Result<()> {
+    let layouts = checkpoint.tables().values().filter_map(|record| record.layout.as_ref());
+    let mut keys = layouts.flat_map(|child| child.foreign_keys.iter().map(move |key| (&child.name, key)));
+    match keys.find(|(_, key)| key.cascades() && !selection.contains(&key.parent)) {
+        Some((child, key)) => Err(ErrorKind::Unsupported.because(format!(
+            "Foreign key {} of {child} cascades from {}, which is not selected, and the source does not log cascades",
+            key.name, key.parent
+        ))),
+        None => Ok(()),
+    }
+}

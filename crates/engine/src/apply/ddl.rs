@@ -1,0 +1,177 @@
+//! A schema change is a barrier, and cannot commit with the checkpoint. It is replayed exactly once, or else its
+//! tables are copied again.
+
+use std::collections::BTreeMap;
+
+use penstock_core::{
+    ErrorKind, Occupancy, Position, Result, SchemaChange, SchemaChangeKind, Statement, TableFate, TableName,
+};
+use penstock_model::EventLevel;
+
+use super::Applier;
+use crate::checkpoint::{Entry, Intent};
+use crate::record::{Intake, TableRecord, TableState};
+use crate::schema::{Schema, mark_stale, require_copyable};
+
+impl Applier<'_> {
+    /// Leaves its last edits for the commit that moves the position.
+    pub(super) async fn change_schema(&mut self, change: &SchemaChange, position: Position) -> Result<()> {
+        let (task, summary) = (self.attempt.task.clone(), &change.summary);
+        let follows = |record: &TableRecord| record.intake(position) != Intake::Skip;
+        match (change.kind, &change.statement) {
+            (SchemaChangeKind::NotFollowed, _) => {
+                task.monitor
+                    .event(EventLevel::Warning, format!("Not applied, because tasks carry only tables: {summary}"));
+                Ok(())
+            }
+            (SchemaChangeKind::UnseenRows, _) => {
+                self.drop_for_copy(self.checkpoint.names_where(follows), summary).await
+            }
+            (SchemaChangeKind::Truncate, Some(statement)) => {
+                if change.involved.iter().filter_map(|name| self.checkpoint.tables().get(name)).any(follows) {
+                    self.run(statement, summary).await?;
+                }
+                Ok(())
+            }
+            (SchemaChangeKind::Recopy, _) => self.copy_again(change).await,
+            (_, None) => {
+                self.record(change, TableState::Live);
+                Ok(())
+            }
+            (_, Some(statement)) if self.can_replay(change, position) => self.replay(change, statement, position).await,
+            _ => self.copy_again(change).await,
+        }
+    }
+
+    fn can_replay(&self, change: &SchemaChange, position: Position) -> bool {
+        let tables = self.checkpoint.tables();
+        if change.renames.is_empty()
+            && change.tables.iter().all(|(_, fate)| *fate == TableFate::Gone)
+            && !change.tables.is_empty()
+        {
+            return true;
+        }
+        // A parent that is not live may lack the index, or the moment, that a new foreign key needs.
+        let adds_early_foreign_key = |(name, fate): &(TableName, TableFate)| {
+            let (TableFate::Known(layout), true) = (fate, change.involved.contains(name)) else { return false };
+            let old_keys = tables.get(name).and_then(|record| record.layout.as_ref()).map(|old| &old.foreign_keys);
+            let mut new_keys = layout.foreign_keys.iter().filter(|key| old_keys.is_none_or(|old| !old.contains(key)));
+            new_keys.any(|key| tables.get(&key.parent).is_some_and(|parent| !parent.is_live()))
+        };
+        change.involved.iter().filter_map(|name| tables.get(name)).all(|record| record.is_settled(position))
+            && !change.tables.iter().any(adds_early_foreign_key)
+    }
+
+    async fn replay(&mut self, change: &SchemaChange, statement: &Statement, position: Position) -> Result<()> {
+        let fingerprint = self.destination.fingerprint(&change.involved).await?;
+        match self.checkpoint.intent().filter(|intent| intent.position == position) {
+            Some(intent) if intent.fingerprint != fingerprint => {}
+            Some(_) if change.kind == SchemaChangeKind::Swap => return self.copy_again(change).await,
+            _ => {
+                self.make_room(change).await?;
+                self.checkpoint.put(Entry::Intent(Some(Intent { position, fingerprint })));
+                self.commit().await?;
+                self.run(statement, &change.summary).await?;
+            }
+        }
+        // In the statement's order, because a table can pass through several names.
+        let mut moving = BTreeMap::new();
+        for (from, to) in &change.renames {
+            let moved = moving.remove(from).or_else(|| self.checkpoint.remove(from));
+            moving.extend(moved.map(|moved| (to.clone(), moved)));
+        }
+        for (name, (record, counters)) in moving {
+            if self.attempt.task.selection.contains(&name) {
+                self.checkpoint.put(Entry::Table(name.clone(), record));
+                self.checkpoint.put(Entry::Counters(name, counters));
+            } else {
+                self.attempt
+                    .task
+                    .monitor
+                    .event(EventLevel::Warning, format!("{name} is outside the selection, and is no longer followed."));
+            }
+        }
+        self.record(change, TableState::Live);
+        Ok(())
+    }
+
+    async fn run(&mut self, statement: &Statement, summary: &str) -> Result<()> {
+        if let Err(error) = self.destination.run_ddl(statement).await {
+            if matches!(error.kind(), ErrorKind::DestinationRefused | ErrorKind::AccessDenied) {
+                // It has not run, and whatever is done to the table to let it run must not look as if it had.
+                self.attempt.destination().await?.commit(&[Entry::Intent(None).put()]).await?;
+            }
+            return Err(error.context(summary));
+        }
+        self.attempt.task.monitor.event(EventLevel::Info, format!("Applied: {summary}"));
+        Ok(())
+    }
+
+    /// Tables that are new to the task need their database, and must not meet a table that is not the task's.
+    async fn make_room(&mut self, change: &SchemaChange) -> Result<()> {
+        let databases = self.checkpoint.databases();
+        for (from, to) in change.renames.iter().filter(|(from, to)| from.database != to.database) {
+            if let Some(charset) = databases.get(&to.database).or(databases.get(&from.database)) {
+                self.destination.create_database(&to.database, charset).await?;
+            }
+        }
+        for (name, _) in change
+            .tables
+            .iter()
+            .filter(|(name, fate)| *fate != TableFate::Gone && !self.checkpoint.tables().contains_key(name))
+        {
+            if self.destination.occupancy(name).await? != Occupancy::Absent {
+                return Err(ErrorKind::TableExists
+                    .because(format!("The destination already has table {name}, in the way of {}", change.summary)));
+            }
+            if let Some(charset) = databases.get(&name.database) {
+                self.destination.create_database(&name.database, charset).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn drop_for_copy(&mut self, names: Vec<TableName>, reason: &str) -> Result<()> {
+        mark_stale(&self.attempt.task, self.checkpoint, names, reason)?;
+        Schema::new(self.attempt, self.destination, self.checkpoint).drop_stale().await
+    }
+
+    async fn copy_again(&mut self, change: &SchemaChange) -> Result<()> {
+        for name in &change.involved {
+            require_copyable(&self.attempt.task, name, true, &change.summary)?;
+        }
+        self.drop_for_copy(change.involved.clone(), &change.summary).await?;
+        self.make_room(change).await?;
+        self.record(change, TableState::Waiting);
+        // The change may have linked further tables to these.
+        mark_stale(&self.attempt.task, self.checkpoint, change.involved.clone(), &change.summary)?;
+        self.has_stale_tables = true;
+        Ok(())
+    }
+
+    /// Brings the checkpoint's catalog past the change. Tables that are new get `state`.
+    fn record(&mut self, change: &SchemaChange, state: TableState) {
+        for (name, fate) in &change.tables {
+            let layout = match fate {
+                TableFate::Known(layout) => Some(layout.clone()),
+                TableFate::Unknown => None,
+                TableFate::Gone => {
+                    self.checkpoint.remove(name);
+                    continue;
+                }
+            };
+            let record = self
+                .checkpoint
+                .tables()
+                .get(name)
+                .cloned()
+                .unwrap_or_else(|| TableRecord::new(state.clone(), None, true));
+            self.checkpoint.put(Entry::Table(name.clone(), TableRecord { layout, ..record }));
+        }
+        if !change.databases.is_empty() {
+            let databases = self.checkpoint.databases().clone().into_iter().chain(change.databases.iter().cloned());
+            self.checkpoint.put(Entry::Databases(databases.collect()));
+        }
+        self.checkpoint.put(Entry::Intent(None));
+    }
+}

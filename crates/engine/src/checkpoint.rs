@@ -1,0 +1,194 @@
+//! The task's durable state, kept at the destination as named JSON entries; see `docs/formats.md`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use penstock_core::{
+    Bookmark, Catalog, Charset, DestinationSession, Edit, ErrorKind, Position, Result, Selection, TableName,
+};
+use penstock_model::Phase;
+use serde::{Deserialize, Serialize};
+
+use crate::record::{Counters, DoneSlice, TableRecord};
+
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub version: u32,
+    /// Random; ties a change log to this checkpoint.
+    pub lineage: String,
+    pub selection: Selection,
+    pub phases: BTreeSet<Phase>,
+}
+
+/// Written before a DDL statement runs, and cleared with the position after it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Intent {
+    pub position: Position,
+    /// Of the involved tables, before the statement.
+    pub fingerprint: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Entry {
+    Header(Header),
+    Applied(Bookmark),
+    Databases(BTreeMap<String, Charset>),
+    Intent(Option<Intent>),
+    Table(TableName, TableRecord),
+    Counters(TableName, Counters),
+    Slice(TableName, DoneSlice),
+}
+
+fn table_prefix(name: &TableName) -> String {
+    format!("table/{}/", serde_json::json!([name.database, name.table]))
+}
+
+impl Entry {
+    pub fn put(&self) -> Edit {
+        let name = match self {
+            Self::Header(_) => "header".into(),
+            Self::Applied(_) => "applied".into(),
+            Self::Databases(_) => "databases".into(),
+            Self::Intent(_) => "intent".into(),
+            Self::Table(name, _) => table_prefix(name) + "state",
+            Self::Counters(name, _) => table_prefix(name) + "counters",
+            Self::Slice(name, done) => format!("{}slice/{}", table_prefix(name), done.number),
+        };
+        // These types have only string keys, so they always serialize.
+        Edit::Put { name, value: serde_json::to_string(self).unwrap_or_default() }
+    }
+
+    pub fn remove_slices(name: &TableName) -> Edit {
+        Edit::RemovePrefix(table_prefix(name) + "slice/")
+    }
+}
+
+/// Changes made through its methods are remembered until [`Checkpoint::commit`].
+#[derive(Default)]
+pub(crate) struct Checkpoint {
+    header: Header,
+    applied: Option<Bookmark>,
+    databases: BTreeMap<String, Charset>,
+    intent: Option<Intent>,
+    tables: BTreeMap<TableName, TableRecord>,
+    counters: BTreeMap<TableName, Counters>,
+    slices: BTreeMap<TableName, Vec<DoneSlice>>,
+    edits: Vec<Edit>,
+    counted: BTreeSet<TableName>,
+}
+
+impl Checkpoint {
+    /// `None` for a task that has not begun.
+    pub async fn load(destination: &mut dyn DestinationSession) -> Result<Option<Self>> {
+        let entries = destination.load_checkpoint().await?;
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        let unusable = |cause: String| ErrorKind::CheckpointUnusable.because(cause);
+        let mut checkpoint = Self::default();
+        for (name, value) in entries {
+            let entry = serde_json::from_str(&value);
+            checkpoint
+                .absorb(entry.map_err(|error| unusable(format!("Checkpoint entry {name} cannot be read: {error}")))?);
+        }
+        match checkpoint.header.version {
+            FORMAT_VERSION => Ok(Some(checkpoint)),
+            other => Err(unusable(format!(
+                "The checkpoint has format {other}, and this Penstock reads format {FORMAT_VERSION}"
+            ))),
+        }
+    }
+
+    fn absorb(&mut self, entry: Entry) {
+        match entry {
+            Entry::Header(header) => self.header = header,
+            Entry::Applied(bookmark) => self.applied = Some(bookmark),
+            Entry::Databases(databases) => self.databases = databases,
+            Entry::Intent(intent) => self.intent = intent,
+            Entry::Table(name, record) => drop(self.tables.insert(name, record)),
+            Entry::Counters(name, counters) => drop(self.counters.insert(name, counters)),
+            Entry::Slice(name, done) => self.slices.entry(name).or_default().push(done),
+        }
+    }
+
+    pub fn put(&mut self, entry: Entry) {
+        self.edits.push(entry.put());
+        self.absorb(entry);
+    }
+
+    pub fn update(&mut self, name: &TableName, change: impl FnOnce(&mut TableRecord)) {
+        if let Some(mut record) = self.tables.get(name).cloned() {
+            change(&mut record);
+            self.put(Entry::Table(name.clone(), record));
+        }
+    }
+
+    pub fn count(&mut self, name: &TableName, change: impl FnOnce(&mut Counters)) {
+        if self.tables.contains_key(name) {
+            change(self.counters.entry(name.clone()).or_default());
+            self.counted.insert(name.clone());
+        }
+    }
+
+    pub fn remove(&mut self, name: &TableName) -> Option<(TableRecord, Counters)> {
+        self.edits.push(Edit::RemovePrefix(table_prefix(name)));
+        self.counted.remove(name);
+        self.slices.remove(name);
+        let counters = self.counters.remove(name).unwrap_or_default();
+        Some((self.tables.remove(name)?, counters))
+    }
+
+    pub fn forget_slices(&mut self, name: &TableName) {
+        self.edits.push(Entry::remove_slices(name));
+        self.slices.remove(name);
+    }
+
+    /// Commits the remembered changes with whatever the session has written. Returns the tables whose counters moved.
+    pub async fn commit(&mut self, destination: &mut dyn DestinationSession) -> Result<BTreeSet<TableName>> {
+        let (mut edits, counted) = (std::mem::take(&mut self.edits), std::mem::take(&mut self.counted));
+        edits.extend(counted.iter().map(|name| Entry::Counters(name.clone(), self.counters(name)).put()));
+        destination.commit(&edits).await?;
+        Ok(counted)
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// `None` in a task that does not stream.
+    pub fn applied(&self) -> Option<&Bookmark> {
+        self.applied.as_ref()
+    }
+
+    pub fn databases(&self) -> &BTreeMap<String, Charset> {
+        &self.databases
+    }
+
+    pub fn intent(&self) -> Option<&Intent> {
+        self.intent.as_ref()
+    }
+
+    pub fn tables(&self) -> &BTreeMap<TableName, TableRecord> {
+        &self.tables
+    }
+
+    pub fn names_where(&self, test: impl Fn(&TableRecord) -> bool) -> Vec<TableName> {
+        self.tables.iter().filter(|(_, record)| test(record)).map(|(name, _)| name.clone()).collect()
+    }
+
+    pub fn counters(&self, name: &TableName) -> Counters {
+        self.counters.get(name).copied().unwrap_or_default()
+    }
+
+    pub fn slices(&self, name: &TableName) -> &[DoneSlice] {
+        self.slices.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// As of the applied position.
+    pub fn catalog(&self) -> Catalog {
+        let tables = self.tables.iter().map(|(name, record)| (name.clone(), record.layout.clone()));
+        Catalog { databases: self.databases.clone(), tables: tables.collect() }
+    }
+}

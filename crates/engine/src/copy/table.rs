@@ -1,0 +1,82 @@
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use penstock_core::{Edit, Result, SourceSession, Table, TableDefinition, TableName};
+use penstock_model::EventLevel;
+
+use crate::checkpoint::{Checkpoint, Entry};
+use crate::record::{Counters, TableRecord, TableState};
+use crate::schema::require_copyable;
+use crate::task::Task;
+
+/// One table's copy, shared by the workers that do its slices.
+pub(super) struct TableCopy {
+    pub definition: TableDefinition,
+    pub record: TableRecord,
+    counters: Mutex<Counters>,
+    /// Jobs that have not ended, counting the one that ends the slices.
+    open_jobs: AtomicUsize,
+}
+
+impl TableCopy {
+    pub fn new(definition: &TableDefinition, record: &TableRecord, checkpoint: &Checkpoint) -> Self {
+        let name = &definition.layout.name;
+        let counters = Mutex::new(checkpoint.counters(name));
+        let table =
+            Self { definition: definition.clone(), record: record.clone(), counters, open_jobs: AtomicUsize::new(1) };
+        checkpoint.slices(name).iter().for_each(|done| table.count(done.rows, done.kept));
+        table
+    }
+
+    pub fn layout(&self) -> &Table {
+        &self.definition.layout
+    }
+
+    pub fn name(&self) -> &TableName {
+        &self.definition.layout.name
+    }
+
+    pub fn count(&self, rows: u64, kept: u64) {
+        let mut counters = self.counters.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        counters.rows_copied += rows;
+        counters.rows_kept += kept;
+    }
+
+    pub fn counters(&self) -> Counters {
+        *self.counters.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    pub fn open_job(&self) {
+        self.open_jobs.fetch_add(1, Ordering::AcqRel);
+    }
+
+    /// Returns whether it was the last.
+    pub fn close_job(&self) -> bool {
+        self.open_jobs.fetch_sub(1, Ordering::AcqRel) == 1
+    }
+
+    pub fn put_state(&self, state: TableState) -> Edit {
+        Entry::Table(self.name().clone(), TableRecord { state, ..self.record.clone() }).put()
+    }
+}
+
+/// If any of the tables is no longer as it was described, returns the edits that mark them all stale.
+pub(super) async fn outdated(
+    task: &Task,
+    source: &mut dyn SourceSession,
+    tables: &[&TableCopy],
+) -> Result<Option<Vec<Edit>>> {
+    for table in tables {
+        if source.describe(table.name()).await?.is_some_and(|(now, _)| now.create == table.definition.create) {
+            continue;
+        }
+        let reason = format!("DDL on {} during the copy", table.name());
+        for table in tables {
+            require_copyable(task, table.name(), table.record.owned, &reason)?;
+            task.monitor
+                .event(EventLevel::Warning, format!("{} will be copied again because of {reason}.", table.name()));
+        }
+        return Ok(Some(tables.iter().map(|table| table.put_state(TableState::Stale)).collect()));
+    }
+    Ok(None)
+}

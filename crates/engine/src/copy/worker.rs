@@ -1,0 +1,195 @@
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use penstock_core::{
+    DestinationSession, Indexes, Occupancy, Position, Result, Row, Slice, SourceSession, Target, Write,
+};
+use penstock_model::{EventLevel, TableStage};
+use tokio::sync::{Mutex, mpsc};
+
+use super::Job;
+use super::table::{TableCopy, outdated};
+use crate::checkpoint::Entry;
+use crate::monitor::{Lane, Monitor};
+use crate::record::{DoneSlice, TableRecord, TableState, Window};
+use crate::task::Attempt;
+
+/// Lets the source read on while the destination writes.
+const BATCHES_AHEAD: usize = 2;
+
+pub(super) struct Worker {
+    attempt: Attempt,
+    source: Box<dyn SourceSession>,
+    destination: Box<dyn DestinationSession>,
+}
+
+impl Worker {
+    pub async fn serve(attempt: Attempt, queue: Arc<Mutex<mpsc::Receiver<Job>>>) -> Result<()> {
+        let next = async || queue.lock().await.recv().await;
+        let Some(mut job) = next().await else { return Ok(()) };
+        let mut worker = Self { source: attempt.source().await?, destination: attempt.destination().await?, attempt };
+        loop {
+            match job {
+                Job::Slice(table, number, slice) => {
+                    worker.copy_slice(&table, number, slice).await?;
+                    worker.close_job(&table).await?;
+                }
+                Job::EndOfSlices(table) => worker.close_job(&table).await?,
+                Job::Snapshot(tables) => worker.copy_snapshot(&tables.iter().collect::<Vec<_>>()).await?,
+                Job::Indexes(table) => worker.build_indexes(&table, table.record.clone()).await?,
+            }
+            let Some(following) = next().await else { return Ok(()) };
+            job = following;
+        }
+    }
+
+    fn monitor(&self) -> &Monitor {
+        &self.attempt.task.monitor
+    }
+
+    async fn copy_slice(&mut self, table: &TableCopy, number: u64, slice: Slice) -> Result<()> {
+        let (rows, kept) = self.transfer(table, &slice, &mut [], false).await?;
+        self.destination
+            .commit(&[Entry::Slice(table.name().clone(), DoneSlice { number, slice, rows, kept }).put()])
+            .await?;
+        table.count(rows, kept);
+        self.monitor().made_progress(Lane::Delivery);
+        Ok(())
+    }
+
+    async fn close_job(&mut self, table: &TableCopy) -> Result<()> {
+        match table.record.state {
+            TableState::Copying { floor, .. } if table.close_job() => self.complete(&[table], floor, false).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// A snapshot cannot be resumed. The task's own tables start from empty again; anyone else's must not be emptied,
+    /// so they are written in one transaction.
+    async fn copy_snapshot(&mut self, tables: &[&TableCopy]) -> Result<()> {
+        let task = self.attempt.task.clone();
+        if let Some(edits) = outdated(&task, &mut *self.source, tables).await? {
+            return self.destination.commit(&edits).await;
+        }
+        let in_pieces = tables.iter().all(|table| table.record.owned);
+        for table in tables.iter().filter(|table| table.record.owned) {
+            if self.destination.occupancy(table.name()).await? == Occupancy::Filled {
+                self.destination.empty_table(table.name()).await?;
+            }
+        }
+        let (tuning, mut helpers) = (task.definition.tuning, Vec::new());
+        if in_pieces && tables.iter().any(|table| table.record.rows_estimated > tuning.chunk_rows) {
+            helpers = try_join_all((1..tuning.copy_workers).map(|_| self.attempt.destination())).await?;
+        }
+        let layouts: Vec<_> = tables.iter().map(|table| table.layout()).collect();
+        let position = self.source.open_snapshot(&layouts, task.streams()).await?;
+        for table in tables {
+            let (rows, kept) = self.transfer(table, &Slice::default(), &mut helpers, in_pieces).await?;
+            table.count(rows, kept);
+        }
+        self.source.close_snapshot().await?;
+        self.complete(tables, position, true).await
+    }
+
+    /// Returns the rows read, and how many of them the destination already had.
+    async fn transfer(
+        &mut self,
+        table: &TableCopy,
+        slice: &Slice,
+        helpers: &mut [Box<dyn DestinationSession>],
+        commit_each_batch: bool,
+    ) -> Result<(u64, u64)> {
+        let monitor = &self.attempt.task.monitor;
+        monitor.table(table.name(), |progress| progress.stage = TableStage::Copying);
+        let (batches, queue) = mpsc::channel(BATCHES_AHEAD);
+        let queue = Mutex::new(queue);
+        let writers = helpers.iter_mut().chain([&mut self.destination]);
+        let writing =
+            try_join_all(writers.map(|it| write_batches(&mut **it, table, &queue, commit_each_batch, monitor)));
+        let reading = async {
+            let read = self.source.read(table.layout(), slice, batches).await;
+            read.map_err(|error| error.context(format_args!("Reading {}", table.name())))
+        };
+        let ((), totals) = tokio::try_join!(reading, writing)?;
+        Ok(totals.into_iter().fold((0, 0), |sum, (rows, kept)| (sum.0 + rows, sum.1 + kept)))
+    }
+
+    /// The rows are written. `from` is the position that they are sure to include; if `exact`, they include no more.
+    async fn complete(&mut self, tables: &[&TableCopy], from: Option<Position>, exact: bool) -> Result<()> {
+        let task = self.attempt.task.clone();
+        if let Some(edits) = outdated(&task, &mut *self.source, tables).await? {
+            return self.destination.commit(&edits).await;
+        }
+        let read_until = if task.streams() { Some(self.source.head().await?.position) } else { None };
+        let window = from.zip(read_until).map(|(from, head)| Window { from, to: if exact { from } else { head } });
+        let record = |table: &TableCopy| TableRecord {
+            state: TableState::Indexing { definition: table.definition.clone(), window },
+            read_until,
+            ..table.record.clone()
+        };
+        let edits = tables.iter().flat_map(|table| {
+            let name = table.name();
+            [
+                Entry::remove_slices(name),
+                Entry::Table(name.clone(), record(table)).put(),
+                Entry::Counters(name.clone(), table.counters()).put(),
+            ]
+        });
+        self.destination.commit(&edits.collect::<Vec<_>>()).await?;
+        self.monitor().made_progress(Lane::Delivery);
+        for table in tables {
+            let kept = table.counters().rows_kept;
+            if kept > 0 {
+                self.monitor().event(
+                    EventLevel::Warning,
+                    format!("{}: rows kept as the destination had them: {kept}.", table.name()),
+                );
+            }
+            self.build_indexes(table, record(table)).await?;
+        }
+        Ok(())
+    }
+
+    async fn build_indexes(&mut self, table: &TableCopy, mut record: TableRecord) -> Result<()> {
+        let TableState::Indexing { definition, window } = record.state else { return Ok(()) };
+        self.monitor().table(table.name(), |progress| progress.stage = TableStage::Indexing);
+        if record.owned {
+            let slices_agree = window.is_none_or(|window| window.from == window.to);
+            self.destination
+                .add_indexes(&definition, if slices_agree { Indexes::All } else { Indexes::NonUnique })
+                .await?;
+        }
+        record.state = window.map_or(TableState::Live, |window| TableState::InWindow { definition, window });
+        let stage = record.stage();
+        self.destination.commit(&[Entry::Table(table.name().clone(), record).put()]).await?;
+        self.monitor().table(table.name(), |progress| progress.stage = stage);
+        self.monitor().made_progress(Lane::Delivery);
+        Ok(())
+    }
+}
+
+async fn write_batches(
+    destination: &mut dyn DestinationSession,
+    table: &TableCopy,
+    queue: &Mutex<mpsc::Receiver<Vec<Row>>>,
+    commit_each_batch: bool,
+    monitor: &Monitor,
+) -> Result<(u64, u64)> {
+    let target = Target { layout: table.definition.layout.clone(), owned: table.record.owned };
+    let (mut all_rows, mut all_kept) = (0, 0);
+    loop {
+        let Some(batch) = queue.lock().await.recv().await else { return Ok((all_rows, all_kept)) };
+        let rows = batch.len() as u64;
+        let write = if target.owned { Write::Insert(batch) } else { Write::InsertMissing(batch) };
+        let kept: u64 = destination.write(&[(target.clone(), write)]).await?.iter().sum();
+        if commit_each_batch {
+            destination.commit(&[]).await?;
+        }
+        (all_rows, all_kept) = (all_rows + rows, all_kept + kept);
+        monitor.wrote(rows);
+        monitor.table(table.name(), |progress| {
+            progress.rows_copied += rows;
+            progress.rows_kept += kept;
+        });
+    }
+}

@@ -1,0 +1,18 @@
+//! Schema, copy, capture and apply. It knows the traits of `penstock-core`, and no driver.
+
+mod apply;
+mod begin;
+mod capture;
+mod checkpoint;
+mod copy;
+mod lag;
+mod monitor;
+mod record;
+mod retry;
+mod run;
+mod schema;
+mod task;
+
+pub use monitor::Monitor;
+pub use run::{Ending, run};
+pub use task::Task;

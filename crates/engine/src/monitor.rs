@@ -1,0 +1,183 @@
+//! What a run shows of itself, and how it is steered.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use penstock_changelog::ChangeLog;
+use penstock_core::TableName;
+use penstock_model::{EventLevel, Progress, Retry, Stage, TableProgress, TaskEvent};
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::checkpoint::Checkpoint;
+use crate::lag::Lag;
+
+const RATE_SPAN: Duration = Duration::from_secs(3);
+const RATE_BUCKET: Duration = Duration::from_millis(100);
+
+/// The two halves of a run, which fail and retry on their own.
+#[derive(Clone, Copy)]
+pub(crate) enum Lane {
+    Capture,
+    Delivery,
+}
+
+#[derive(Default)]
+struct LaneState {
+    retry: Option<Retry>,
+    made_progress: bool,
+}
+
+#[derive(Default)]
+struct State {
+    stage: Stage,
+    tables: BTreeMap<TableName, TableProgress>,
+    recent_rows: VecDeque<(Instant, u64)>,
+    lag: Lag,
+    log: Option<ChangeLog>,
+    lanes: [LaneState; 2],
+}
+
+/// Watches and steers one run. Cheap to clone.
+#[derive(Clone)]
+pub struct Monitor {
+    state: Arc<Mutex<State>>,
+    events: mpsc::UnboundedSender<TaskEvent>,
+    pub(crate) stopping: CancellationToken,
+    pub(crate) finishing: CancellationToken,
+}
+
+pub(crate) fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+impl Monitor {
+    pub fn new() -> (Self, mpsc::UnboundedReceiver<TaskEvent>) {
+        let (events, receiver) = mpsc::unbounded_channel();
+        (
+            Self {
+                state: Arc::default(),
+                events,
+                stopping: CancellationToken::new(),
+                finishing: CancellationToken::new(),
+            },
+            receiver,
+        )
+    }
+
+    pub fn progress(&self) -> Progress {
+        let (state, now) = (self.state(), Instant::now());
+        let recent: u64 = state.recent_rows.iter().filter(|(at, _)| now - *at < RATE_SPAN).map(|(_, rows)| rows).sum();
+        Progress {
+            stage: state.stage,
+            tables: state.tables.values().cloned().collect(),
+            rows_per_second: recent as f64 / RATE_SPAN.as_secs_f64(),
+            lag_ms: state.lag.at(now).filter(|_| state.stage == Stage::Stream).map(|lag| lag.as_millis() as u64),
+            backlog_bytes: state.log.as_ref().map_or(0, ChangeLog::backlog_bytes),
+            retry: state.lanes.iter().find_map(|lane| lane.retry.clone()),
+        }
+    }
+
+    /// Ends the run promptly. Another run goes on from the checkpoint.
+    pub fn stop(&self) {
+        self.stopping.cancel();
+    }
+
+    /// Ends the run once the copy is complete and the source's latest change has arrived.
+    pub fn finish(&self) {
+        self.finishing.cancel();
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn event(&self, level: EventLevel, message: impl Into<String>) {
+        // A run does not depend on anyone listening.
+        let _ = self.events.send(TaskEvent { at_ms: now_ms(), level, message: message.into() });
+    }
+
+    /// Returns whether the stage is another than before.
+    pub(crate) fn enter(&self, stage: Stage) -> bool {
+        std::mem::replace(&mut self.state().stage, stage) != stage
+    }
+
+    pub(crate) fn show_all(&self, checkpoint: &Checkpoint) {
+        self.state().tables.retain(|name, _| checkpoint.tables().contains_key(name));
+        self.show(checkpoint, checkpoint.tables().keys());
+    }
+
+    pub(crate) fn show<'a>(&self, checkpoint: &Checkpoint, names: impl IntoIterator<Item = &'a TableName>) {
+        let mut state = self.state();
+        for name in names {
+            let Some(record) = checkpoint.tables().get(name) else {
+                state.tables.remove(name);
+                continue;
+            };
+            let (counters, slices) = (checkpoint.counters(name), checkpoint.slices(name));
+            let progress = TableProgress {
+                database: name.database.clone(),
+                table: name.table.clone(),
+                stage: record.stage(),
+                rows_estimated: record.rows_estimated,
+                rows_copied: counters.rows_copied + slices.iter().map(|done| done.rows).sum::<u64>(),
+                rows_kept: counters.rows_kept + slices.iter().map(|done| done.kept).sum::<u64>(),
+                inserts: counters.inserts,
+                updates: counters.updates,
+                deletes: counters.deletes,
+                conflicts: counters.conflicts,
+            };
+            state.tables.insert(name.clone(), progress);
+        }
+    }
+
+    pub(crate) fn table(&self, name: &TableName, change: impl FnOnce(&mut TableProgress)) {
+        if let Some(progress) = self.state().tables.get_mut(name) {
+            change(progress);
+        }
+    }
+
+    /// Rows are flowing, so the run no longer shows as retrying; but they are not yet safe, so retry times run on.
+    pub(crate) fn wrote(&self, rows: u64) {
+        let (mut state, now) = (self.state(), Instant::now());
+        state.lanes[Lane::Delivery as usize].retry = None;
+        while state.recent_rows.pop_front_if(|(at, _)| now - *at > RATE_SPAN).is_some() {}
+        match state.recent_rows.back_mut() {
+            Some((at, count)) if now - *at < RATE_BUCKET => *count += rows,
+            _ => state.recent_rows.push_back((now, rows)),
+        }
+    }
+
+    pub(crate) fn lag(&self, change: impl FnOnce(&mut Lag)) {
+        change(&mut self.state().lag);
+    }
+
+    pub(crate) fn watch_log(&self, log: Option<ChangeLog>) {
+        self.state().log = log;
+    }
+
+    pub(crate) fn retrying(&self, lane: Lane, retry: Retry) {
+        self.state().lanes[lane as usize].retry = Some(retry);
+    }
+
+    /// For work that the next attempt would not have to repeat.
+    pub(crate) fn made_progress(&self, lane: Lane) {
+        let before =
+            std::mem::replace(&mut self.state().lanes[lane as usize], LaneState { retry: None, made_progress: true });
+        if before.retry.is_some() {
+            self.event(EventLevel::Info, "The fault has passed; the task goes on.");
+        }
+    }
+
+    pub(crate) fn take_progress(&self, lane: Lane) -> bool {
+        std::mem::take(&mut self.state().lanes[lane as usize].made_progress)
+    }
+
+    pub(crate) fn ended(&self) {
+        let mut state = self.state();
+        state.lanes = Default::default();
+        state.recent_rows.clear();
+    }
+}

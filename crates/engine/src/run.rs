@@ -1,0 +1,118 @@
+//! A run, from its first attempt to its end. Recovering from a fault and from a crash are the same path.
+
+use std::fs::{self, File, TryLockError};
+use std::sync::Arc;
+use std::time::Duration;
+
+use penstock_core::{ErrorKind, Result};
+use penstock_model::{EventLevel, Stage};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::apply::{self, Pause};
+use crate::capture::{self, Capture};
+use crate::checkpoint::Checkpoint;
+use crate::monitor::Lane;
+use crate::record::TableRecord;
+use crate::retry::Retrier;
+use crate::schema::Schema;
+use crate::task::{Attempt, Task};
+use crate::{begin, copy, lag};
+
+/// A table may be missing from the source because of DDL that is still on its way through the log.
+const PAUSE_FOR_MISSING_TABLES: Duration = Duration::from_secs(1);
+
+/// How a run ended without a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Stopped,
+    Finished,
+}
+
+/// Starts or resumes the task. Faults are retried for the task's retry times before one is returned.
+pub async fn run(task: Task) -> Result<Ending> {
+    let task = Arc::new(task);
+    let _lock = lock_folder(&task)?;
+    let mut capture = Capture::resume(&task).await?;
+    let _sampler = task.streams().then(|| AbortOnDropHandle::new(tokio::spawn(lag::sample(task.clone()))));
+
+    let delivered = task.monitor.stopping.run_until_cancelled(deliver_with_retries(&task, &mut capture)).await;
+    if let Some(capture) = capture {
+        capture.stop().await;
+    }
+    task.monitor.ended();
+    let Some(result) = delivered else { return Ok(Ending::Stopped) };
+    result?;
+    task.monitor.enter(Stage::Done);
+    task.monitor.watch_log(None);
+    // What cannot be removed now goes when the task is deleted.
+    let _ = fs::remove_dir_all(capture::log_folder(&task));
+    Ok(Ending::Finished)
+}
+
+fn lock_folder(task: &Task) -> Result<File> {
+    let folder = task.folder.display();
+    let disk = |error| ErrorKind::Disk.because(format!("The task's folder {folder}: {error}"));
+    let file = fs::create_dir_all(&task.folder).and_then(|()| File::create(task.folder.join("lock"))).map_err(disk)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(error)) => Err(disk(error)),
+        Err(TryLockError::WouldBlock) => {
+            Err(ErrorKind::Fenced.because(format!("Another process runs this task from {folder}")))
+        }
+    }
+}
+
+async fn deliver_with_retries(task: &Arc<Task>, capture: &mut Option<Capture>) -> Result<()> {
+    let mut retrier = Retrier::new(task.monitor.clone(), Lane::Delivery, task.definition.retry);
+    let (runner, mut has_claimed) = (begin::random_id(), false);
+    loop {
+        let attempt = async {
+            let claim = task.destination.claim(task.definition.id(), &runner, has_claimed).await?;
+            has_claimed = true;
+            deliver(Attempt { task: task.clone(), claim, bookmark: None }, capture).await
+        };
+        match attempt.await {
+            Ok(()) => return Ok(()),
+            Err(error) => retrier.pause_after(error).await?,
+        }
+    }
+}
+
+async fn deliver(mut attempt: Attempt, capture: &mut Option<Capture>) -> Result<()> {
+    let task = attempt.task.clone();
+    let destination = &mut *attempt.destination().await?;
+    let mut checkpoint = begin::load_or_begin(&attempt, destination, capture.is_some()).await?;
+    attempt.bookmark = checkpoint.applied().cloned();
+    task.monitor.show_all(&checkpoint);
+    let capture = Capture::align(capture, &task, &checkpoint).await?;
+    loop {
+        Schema::new(&attempt, destination, &mut checkpoint).create_planned().await?;
+        if copy::is_due(&checkpoint) {
+            let capture_failure = async {
+                match capture {
+                    Some(capture) => capture.failure().await,
+                    None => std::future::pending().await,
+                }
+            };
+            tokio::select! {
+                copied = copy::run(&attempt, &checkpoint) => copied?,
+                error = capture_failure => return Err(error),
+            }
+            // The copy's workers have written to it.
+            let vanished = || ErrorKind::CheckpointUnusable.because("The checkpoint was removed during the copy");
+            checkpoint = Checkpoint::load(destination).await?.ok_or_else(vanished)?;
+        }
+        Schema::new(&attempt, destination, &mut checkpoint).settle().await?;
+        let complete = match capture {
+            Some(capture) => apply::run(&attempt, destination, &mut checkpoint, capture).await? == Pause::Finished,
+            None => checkpoint.tables().values().all(TableRecord::is_live),
+        };
+        if complete {
+            task.monitor.event(EventLevel::Info, "Every selected table has arrived.");
+            return Ok(());
+        }
+        if !Schema::new(&attempt, destination, &mut checkpoint).plan_waiting().await? {
+            tokio::time::sleep(PAUSE_FOR_MISSING_TABLES).await;
+        }
+    }
+}

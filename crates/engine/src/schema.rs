@@ -1,0 +1,192 @@
+//! Takes tables through the states in which their structure at the destination changes.
+
+use std::collections::BTreeSet;
+
+use penstock_core::{DestinationSession, ErrorKind, Indexes, Position, Result, TableName};
+use penstock_model::{EventLevel, Phase, Stage};
+
+use crate::checkpoint::Checkpoint;
+use crate::monitor::Lane;
+use crate::record::{TableRecord, TableState};
+use crate::task::{Attempt, Task};
+
+/// Each step commits. None may be taken while the session has uncommitted rows.
+pub(crate) struct Schema<'a> {
+    attempt: &'a Attempt,
+    destination: &'a mut dyn DestinationSession,
+    checkpoint: &'a mut Checkpoint,
+}
+
+/// Only a table that the task made, and can fill, may be thrown away.
+pub(crate) fn require_copyable(task: &Task, name: &TableName, owned: bool, reason: &str) -> Result<()> {
+    let obstacle = match (task.copies(), owned) {
+        (true, true) => return Ok(()),
+        (false, _) => "the task has no full phase",
+        (true, false) => "the task did not create it",
+    };
+    Err(ErrorKind::CopyNeeded.because(format!("{name} must be copied again because of {reason}, but {obstacle}")))
+}
+
+/// Marks the tables, and all that cascades link them to: those can only be copied together.
+pub(crate) fn mark_stale(task: &Task, checkpoint: &mut Checkpoint, names: Vec<TableName>, reason: &str) -> Result<()> {
+    let (mut pending, mut seen) = (names, BTreeSet::new());
+    while let Some(name) = pending.pop() {
+        let Some(record) = checkpoint.tables().get(&name).filter(|_| seen.insert(name.clone())) else { continue };
+        let layouts =
+            checkpoint.tables().values().filter_map(|record| record.layout.as_ref()).filter(|_| task.streams());
+        for (child, key) in layouts.flat_map(|child| child.foreign_keys.iter().map(move |key| (&child.name, key))) {
+            if key.cascades() && (*child == name || key.parent == name) {
+                pending.extend([child.clone(), key.parent.clone()]);
+            }
+        }
+        if !matches!(record.state, TableState::Stale | TableState::Waiting) {
+            require_copyable(task, &name, record.owned, reason)?;
+            task.monitor.event(EventLevel::Warning, format!("{name} will be copied again because of {reason}."));
+            checkpoint.update(&name, |record| record.state = TableState::Stale);
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Schema<'a> {
+    pub fn new(
+        attempt: &'a Attempt,
+        destination: &'a mut dyn DestinationSession,
+        checkpoint: &'a mut Checkpoint,
+    ) -> Self {
+        Self { attempt, destination, checkpoint }
+    }
+
+    async fn commit(&mut self, changed: &[TableName]) -> Result<()> {
+        if !changed.is_empty() {
+            self.checkpoint.commit(self.destination).await?;
+            self.attempt.task.monitor.show(self.checkpoint, changed);
+            self.attempt.task.monitor.made_progress(Lane::Delivery);
+        }
+        Ok(())
+    }
+
+    pub async fn create_planned(&mut self) -> Result<()> {
+        let task = &self.attempt.task;
+        let planned = self.checkpoint.names_where(|record| matches!(record.state, TableState::Planned(_)));
+        // A selected database arrives even if it has no tables yet.
+        let wanted =
+            |database: &str| task.definition.has(Phase::Schema) || planned.iter().any(|it| it.database == database);
+        for (name, charset) in self.checkpoint.databases().iter().filter(|(name, _)| wanted(name)) {
+            self.destination.create_database(name, charset).await?;
+        }
+        for name in &planned {
+            let TableState::Planned(definition) = self.checkpoint.tables()[name].state.clone() else { continue };
+            task.monitor.enter(Stage::Schema);
+            let indexes = if task.copies() { Indexes::Essential } else { Indexes::All };
+            self.destination.create_table(&definition, indexes).await?;
+            self.checkpoint.update(name, |record| {
+                record.lacks_foreign_keys = !definition.layout.foreign_keys.is_empty();
+                record.state =
+                    if task.copies() { TableState::Copying { definition, floor: None } } else { TableState::Live };
+            });
+            task.monitor.show(self.checkpoint, [name]);
+        }
+        self.commit(&planned).await?;
+        if !planned.is_empty() {
+            task.monitor.event(EventLevel::Info, format!("Tables created: {}.", planned.len()));
+        }
+        Ok(())
+    }
+
+    /// Describes the tables that wait to be copied again. Returns whether any changed its state.
+    pub async fn plan_waiting(&mut self) -> Result<bool> {
+        let task = &self.attempt.task;
+        let mut source = self.attempt.source().await?;
+        let mut changed = Vec::new();
+        for name in self.checkpoint.names_where(|record| record.state == TableState::Waiting && record.layout.is_some())
+        {
+            match source.describe(&name).await? {
+                Some((definition, rows_estimated)) => self.checkpoint.update(&name, |record| {
+                    if !task.streams() {
+                        record.layout = Some(definition.layout.clone());
+                    }
+                    (record.state, record.rows_estimated) = (TableState::Planned(definition), rows_estimated);
+                }),
+                None if task.streams() => continue,
+                None => {
+                    task.monitor
+                        .event(EventLevel::Warning, format!("{name} no longer exists at the source, and is left out."));
+                    self.checkpoint.remove(&name);
+                }
+            }
+            changed.push(name);
+        }
+        self.commit(&changed).await?;
+        Ok(!changed.is_empty())
+    }
+
+    /// Finishes what an earlier step or attempt has left to do.
+    pub async fn settle(&mut self) -> Result<()> {
+        self.drop_stale().await?;
+        self.add_foreign_keys(None).await
+    }
+
+    pub async fn drop_stale(&mut self) -> Result<()> {
+        let marked = self.checkpoint.names_where(|record| record.state == TableState::Stale);
+        mark_stale(&self.attempt.task, self.checkpoint, marked, "a change to a table that it cascades with")?;
+        let stale = self.checkpoint.names_where(|record| record.state == TableState::Stale);
+        let refers_to_stale = |record: &TableRecord| {
+            record.owned && record.layout.iter().flat_map(|it| &it.foreign_keys).any(|key| stale.contains(&key.parent))
+        };
+        let children = self.checkpoint.names_where(refers_to_stale);
+        for child in &children {
+            self.checkpoint.update(child, |record| record.lacks_foreign_keys = true);
+        }
+        // The marks must be safe before anything is dropped.
+        self.commit(&stale).await?;
+        for name in &stale {
+            for child in &children {
+                self.destination.drop_foreign_keys(child, name).await?;
+            }
+            self.destination.drop_table(name).await?;
+            self.checkpoint.forget_slices(name);
+            self.checkpoint.count(name, |counters| (counters.rows_copied, counters.rows_kept) = (0, 0));
+            self.checkpoint.update(name, |record| (record.state, record.read_until) = (TableState::Waiting, None));
+        }
+        self.commit(&stale).await
+    }
+
+    /// Closes the windows for whose end `is_behind` holds: all their changes have been applied.
+    pub async fn close_windows(&mut self, is_behind: impl Fn(Position) -> bool + Send) -> Result<()> {
+        let closing = self
+            .checkpoint
+            .names_where(|it| matches!(it.state, TableState::InWindow { window, .. } if is_behind(window.to)));
+        for name in &closing {
+            let record = &self.checkpoint.tables()[name];
+            if let (TableState::InWindow { definition, window }, true) = (&record.state, record.owned)
+                && window.from != window.to
+            {
+                self.destination.add_indexes(definition, Indexes::All).await?;
+            }
+            self.checkpoint.update(name, |record| record.state = TableState::Live);
+        }
+        self.commit(&closing).await?;
+        self.add_foreign_keys(Some(&closing)).await
+    }
+
+    /// A foreign key is added once both its tables are live. With `newly_live`, only around those tables.
+    async fn add_foreign_keys(&mut self, newly_live: Option<&[TableName]>) -> Result<()> {
+        let mut completed = Vec::new();
+        for name in self.checkpoint.names_where(|record| record.lacks_foreign_keys && record.is_live()) {
+            let Some(layout) = self.checkpoint.tables()[&name].layout.clone() else { continue };
+            let mut linked = layout.foreign_keys.iter().map(|key| &key.parent).chain([&name]);
+            if newly_live.is_some_and(|live| !linked.any(|table| live.contains(table))) {
+                continue;
+            }
+            let is_ready = |parent| self.checkpoint.tables().get(parent).is_none_or(TableRecord::is_live);
+            let ready: Vec<_> = layout.foreign_keys.iter().filter(|key| is_ready(&key.parent)).collect();
+            self.destination.add_foreign_keys(&name, &ready).await?;
+            if ready.len() == layout.foreign_keys.len() {
+                self.checkpoint.update(&name, |record| record.lacks_foreign_keys = false);
+                completed.push(name.clone());
+            }
+        }
+        self.commit(&completed).await
+    }
+}

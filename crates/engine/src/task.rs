@@ -1,0 +1,57 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use penstock_core::{Bookmark, Claim, Destination, DestinationSession, Result, Selection, Source, SourceSession};
+use penstock_model::{Phase, TaskDefinition};
+
+use crate::Monitor;
+
+/// Everything that one run of a task works with.
+pub struct Task {
+    pub(crate) definition: TaskDefinition,
+    pub(crate) selection: Selection,
+    pub(crate) source: Box<dyn Source>,
+    pub(crate) destination: Box<dyn Destination>,
+    pub(crate) folder: PathBuf,
+    pub(crate) monitor: Monitor,
+}
+
+impl Task {
+    /// `folder` is the task's own, for its change log.
+    pub fn new(
+        definition: TaskDefinition,
+        source: Box<dyn Source>,
+        destination: Box<dyn Destination>,
+        folder: PathBuf,
+        monitor: Monitor,
+    ) -> Self {
+        Self { selection: Selection::new(&definition.objects), definition, source, destination, folder, monitor }
+    }
+
+    pub(crate) fn streams(&self) -> bool {
+        self.definition.has(Phase::Incremental)
+    }
+
+    pub(crate) fn copies(&self) -> bool {
+        self.definition.has(Phase::Full)
+    }
+}
+
+/// One try at running the task, under one claim. Any fault ends it; the next starts from the checkpoint.
+#[derive(Clone)]
+pub(crate) struct Attempt {
+    pub task: Arc<Task>,
+    pub claim: Claim,
+    /// Any bookmark of the task, by which its source is recognized.
+    pub bookmark: Option<Bookmark>,
+}
+
+impl Attempt {
+    pub async fn source(&self) -> Result<Box<dyn SourceSession>> {
+        self.task.source.connect(self.bookmark.as_ref()).await
+    }
+
+    pub async fn destination(&self) -> Result<Box<dyn DestinationSession>> {
+        self.task.destination.connect(&self.claim).await
+    }
+}
