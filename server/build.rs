@@ -31,7 +31,8 @@ fn build() -> Result<()> {
     }
 
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-    bindgen.input_path(compile_wasm(root, &out)?).out_name("penstock").web(true)?.typescript(false).generate(&out)?;
+    bindgen.input_path(compile_wasm(root, &out)?).out_name("penstock").web(true)?;
+    bindgen.typescript(false).remove_name_section(true).generate(&out)?;
     fs::write(out.join("penstock.css"), style_sheet(root)?)?;
 
     let mut version = DefaultHasher::new();

@@ -54,8 +54,10 @@ pub fn PageHeader(
     #[prop(optional, into)] beside: ViewFn,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
+    // leptos_meta writes the title into the server's HTML as it is; in the browser it sets text.
+    let window_title = if cfg!(feature = "ssr") { html_escape::encode_text(&title).into() } else { title.clone() };
     view! {
-        <Title text=title.clone() />
+        <Title text=window_title />
         <header class="flex flex-wrap items-center justify-between gap-3">
             <div class="min-w-0">
                 <div class="flex flex-wrap items-center gap-2.5">

@@ -11,12 +11,12 @@ const TABLES_NAMED: usize = 20;
 pub fn SettingsSummary(form: TaskForm, ignored: Vec<Check>) -> impl IntoView {
     let TaskForm { connections, objects, settings } = form;
     let server = |form: &ConnectionForm| {
-        format!("{}@{} · TLS: {}", form.user.trim(), form.address(), format::tls(form.tls.mode).to_lowercase())
+        format!("{}@{}\nTLS: {}", form.user.trim(), form.address(), format::tls(form.tls.mode).to_lowercase())
     };
     let or_none = |text: String| if text.is_empty() { "None".into() } else { text };
     let phases = Phase::ALL.into_iter().filter(|phase| objects.phases.contains(phase)).map(format::phase_title);
     let retry = format!(
-        "{} min for failed connections, {} min for other issues",
+        "{} min for failed connections\n{} min for other issues",
         settings.connection_minutes.trim(),
         settings.other_minutes.trim()
     );

@@ -33,7 +33,7 @@ pub fn state_badge(state: TaskState) -> AnyView {
 pub fn EnvironmentTag(environment: Option<Environment>) -> impl IntoView {
     environment.map(|environment| {
         let tone = if environment == Environment::Production { Tone::Warn } else { Tone::Neutral };
-        let class = format!("rounded border px-1.5 text-xs leading-5 font-medium {} {}", tone.wash(), tone.text());
+        let class = format!("rounded-sm border px-1.5 text-xs leading-5 font-medium {} {}", tone.wash(), tone.text());
         view! { <span class=class>{format::environment(environment)}</span> }
     })
 }
@@ -41,6 +41,9 @@ pub fn EnvironmentTag(environment: Option<Environment>) -> impl IntoView {
 /// `source → destination`.
 pub fn route(task: &TaskSummary) -> String {
     let end = |address: &Option<String>| address.clone().unwrap_or_else(|| "not set".into());
+    if task.source.is_none() && task.destination.is_none() {
+        return "No servers yet".into();
+    }
     format!("{} → {}", end(&task.source), end(&task.destination))
 }
 
@@ -49,7 +52,7 @@ pub fn PhaseMeter(phase: Phase, #[prop(into)] task: Signal<TaskSummary>, label: 
     let reading = Memo::new(move |_| reading(phase, &task.read()));
     view! {
         <div class="flex min-w-0 flex-col gap-1.5" role="group" aria-label=label>
-            <div class="flex justify-between gap-2 whitespace-nowrap">
+            <div class="flex justify-between gap-1.5 whitespace-nowrap">
                 <span class="text-muted">{label}</span>
                 <span class="font-medium tabular-nums">{move || reading.get().1}</span>
             </div>

@@ -47,11 +47,11 @@ fn Page(tasks: Vec<TaskSummary>) -> impl IntoView {
                     <thead>
                         <tr>
                             <th>"Task"</th>
-                            <th>"Status"</th>
-                            <th class="w-2/5">"Progress"</th>
-                            <th class="figure w-20">"Rows/s"</th>
-                            <th class="figure w-24">"Lag"</th>
-                            <th class="figure">"Actions"</th>
+                            <th class="w-24">"Status"</th>
+                            <th class="w-72 xl:w-88">"Progress"</th>
+                            <th class="figure xl:w-20">"Rows/s"</th>
+                            <th class="figure xl:w-24">"Lag"</th>
+                            <th class="figure w-24">"Actions"</th>
                         </tr>
                     </thead>
                     <tbody>
@@ -94,7 +94,7 @@ fn Row(first: TaskSummary, live: Live<Vec<TaskSummary>>, request: Request) -> im
         }
         let meter = |phase| view! { <PhaseMeter phase task label=format::phase(phase) /> };
         let meters = Phase::ALL.into_iter().filter(|phase| phases.contains(phase)).map(meter).collect_view();
-        view! { <div class="grid min-w-80 grid-cols-3 gap-3 text-xs">{meters}</div> }.into_any()
+        view! { <div class="grid min-w-68 grid-cols-[1.2fr_1fr_1.35fr] gap-2.5 text-xs">{meters}</div> }.into_any()
     };
     let trouble = move || {
         let task = task.get();
@@ -104,7 +104,7 @@ fn Row(first: TaskSummary, live: Live<Vec<TaskSummary>>, request: Request) -> im
     };
     view! {
         <tr>
-            <td class="min-w-44">
+            <td class="min-w-36">
                 <div class="flex flex-wrap items-center gap-x-2">
                     <a class="font-medium wrap-anywhere hover:text-accent hover:underline" href=href>
                         {name}
