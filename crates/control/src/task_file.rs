@@ -30,14 +30,16 @@ pub enum TaskFileError {
     Fields(Vec<FieldError>),
 }
 
-/// serde's own complaint, with its field and line. Only the text is kept, less the password of a misplaced URL.
+/// serde's own complaint, with its field and line. It loses Rust's type names, and a misplaced URL's password.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Mistake(String);
 
 impl Mistake {
     fn new(error: serde_path_to_error::Error<serde_json::Error>) -> Self {
-        let mut text = error.to_string();
+        let in_plain_words = |text: String, rust| text.replace(rust, "expected a whole number");
+        let mut text =
+            ["expected u32", "expected u64", "expected usize"].into_iter().fold(error.to_string(), in_plain_words);
         // The advice on URLs has a sample account, which is to stay.
         let is_about_a_url = URL_FIELDS.contains(&error.path().to_string().as_str());
         if let (false, Some(scheme), Some(at)) = (is_about_a_url, text.find("://"), text.rfind('@'))
