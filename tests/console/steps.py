@@ -1,0 +1,76 @@
+"""Ways to bring a task to the point where a test begins."""
+
+from playwright.sync_api import expect
+
+from devtools.console import connection_form
+from devtools.servers import PASSWORD, USER
+from tests.support.comparison import differences
+from tests.support.waiting import wait_for
+
+
+def draft(console, source, destination, database, name="nightly", **account):
+    """A draft with its first three steps complete. `account` is the user and password for the source."""
+    task = console.call("create_draft")
+    ends = {"source": connection_form(source, **account), "destination": connection_form(destination)}
+    console.call("save_draft", id=task, part={"connections": {"name": name, **ends}})
+    console.call("save_draft", id=task, part={"objects": {"selection": [{"database": database}]}})
+    for step in ("connections", "objects", "settings"):
+        console.call("complete_step", id=task, step=step)
+    return task
+
+
+def precheck(console, task):
+    console.call("start_precheck", id=task)
+    wait_for(lambda: console.call("read_setup", id=task)["precheck"]["ended_at_ms"], "the precheck")
+    return {finding["check"]: finding for finding in console.call("read_setup", id=task)["precheck"]["findings"]}
+
+
+def start(console, task):
+    for check, finding in precheck(console, task).items():
+        if finding["outcome"] == "alert":
+            console.call("ignore_alert", id=task, check=check, ignored=True)
+    console.call("command_task", id=task, command="start")
+    return task
+
+
+def summary(console, task):
+    return console.call("read_task", id=task, query={"search": "", "page": 0})["summary"]
+
+
+def wait_until_equal(source, destination, database):
+    def equal():
+        created = destination.execute(f"SHOW DATABASES LIKE '{database}'")
+        return created and not differences(source, destination, database)
+
+    wait_for(equal, "both ends to be equal")
+
+
+def streaming_task(console, source, destination, database, **settings):
+    task = start(console, draft(console, source, destination, database, **settings))
+    wait_for(lambda: (now := summary(console, task))["stage"] == "stream" and now["tables_ready"], "the stream")
+    return task
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def fill_connection(scope, server, user=USER, password=PASSWORD):
+    for label, text in {"Host": "127.0.0.1", "Port": str(server.port), "User": user, "Password": password}.items():
+        scope.get_by_label(label, exact=True).fill(text)
+
+
+def expect_heading(page, text):
+    expect(page.get_by_role("heading", level=1)).to_have_text(text)
+
+
+def expect_status(page, word):
+    expect(page.get_by_role("status", name="Status")).to_have_text(word)
+
+
+def wait_until_saved(page):
+    expect(page.get_by_text("Draft saved")).to_be_visible()
