@@ -115,7 +115,9 @@ class Server:
             self._process.wait()
 
     def connect(self, database: str | None = None) -> pymysql.Connection[pymysql.cursors.Cursor]:
-        return pymysql.connect(unix_socket=str(self.socket), user="root", database=database, autocommit=True)
+        return pymysql.connect(
+            unix_socket=str(self.socket), user="root", database=database, autocommit=True, ssl_disabled=True
+        )
 
     def execute(self, *statements: str, database: str | None = None) -> list[tuple[Any, ...]]:
         """Runs the statements in one session and returns the rows of the last."""
