@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.console.conftest import database, destination, source
+from tests.console.steps import SMALL_LOG
 
 __all__ = ["database", "destination", "source"]
 
@@ -25,7 +26,7 @@ def task_file(tmp_path, source, destination, database):
     def write(**fields):
         task = {"name": database, "source": source.url, "destination": destination.url}
         path = tmp_path / "task.json"
-        path.write_text(json.dumps(task | {"objects": [{"database": database}]} | fields))
+        path.write_text(json.dumps(task | SMALL_LOG | {"objects": [{"database": database}]} | fields))
         return path
 
     return write

@@ -7,13 +7,17 @@ from devtools.servers import PASSWORD, USER
 from tests.support.comparison import differences
 from tests.support.waiting import wait_for
 
+# Small enough that the precheck has no alert about this machine's disk.
+SMALL_LOG = {"tuning": {"change_log_mb": 16}}
 
-def draft(console, source, destination, database, name="nightly", **account):
-    """A draft with its first three steps complete. `account` is the user and password for the source."""
+
+def draft(console, source, destination, database, name="nightly"):
+    """A draft with its first three steps complete."""
     task = console.call("create_draft")
-    ends = {"source": connection_form(source, **account), "destination": connection_form(destination)}
+    ends = {"source": connection_form(source), "destination": connection_form(destination)}
     console.call("save_draft", id=task, part={"connections": {"name": name, **ends}})
     console.call("save_draft", id=task, part={"objects": {"selection": [{"database": database}]}})
+    console.call("save_draft", id=task, part={"settings": SMALL_LOG})
     for step in ("connections", "objects", "settings"):
         console.call("complete_step", id=task, step=step)
     return task

@@ -43,7 +43,7 @@ def statement_format(source):
 
 
 @pytest.mark.usefixtures("statement_format")
-def test_from_the_wizard_to_equal_ends(page, source, destination, database):
+def test_from_the_wizard_to_equal_ends(page, console, source, destination, database):
     source.execute("CREATE TABLE visits (at DATETIME(6))", "INSERT INTO visits VALUES (NOW())", database=database)
     page.goto("/")
     button(page, "New task").click()
@@ -57,6 +57,7 @@ def test_from_the_wizard_to_equal_ends(page, source, destination, database):
         expect(page.get_by_label(phase, exact=True)).to_be_checked()
     page.get_by_role("checkbox", name=database).check()
     expect(page.get_by_role("group", name="Selected")).to_contain_text("2 tables")
+    console.call("save_draft", id=page.url.split("/")[-3], part={"settings": steps.SMALL_LOG})
     button(page, "Next: Advanced settings").click()
     page.get_by_label("Environment tag").select_option(label="Staging")
     button(page, "Next: Precheck").click()
