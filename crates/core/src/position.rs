@@ -1,5 +1,3 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// A point between two transactions of the source's log. Later commits have greater positions.
@@ -15,12 +13,6 @@ pub struct Position {
 impl Position {
     pub fn new(log: u64, offset: u64) -> Self {
         Self { log, offset, step: 0 }
-    }
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.log, self.offset)
     }
 }
 

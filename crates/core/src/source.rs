@@ -42,6 +42,9 @@ pub trait Source: Send + Sync {
     /// With `expected`, refuses a server that is not the one which issued the bookmark.
     async fn connect(&self, expected: Option<&Bookmark>) -> Result<Box<dyn SourceSession>>;
 
+    /// The position as the source's own tools write it.
+    fn locate(&self, bookmark: &Bookmark) -> String;
+
     /// Hands every transaction that commits after `from` to the sink, once and in commit order, until an error.
     /// `catalog` holds at `from`. What it cannot understand is an error, never skipped.
     ///

@@ -69,7 +69,7 @@ pub(crate) async fn run(
     let monitor = &attempt.task.monitor;
     let applied = checkpoint.applied().cloned().unwrap_or_default();
     if monitor.enter(Stage::Stream) {
-        monitor.event(EventLevel::Info, format!("Applying changes from {}.", applied.position));
+        monitor.event(EventLevel::Info, format!("Applying changes from {}.", attempt.task.source.locate(&applied)));
     }
     monitor.show_all(checkpoint);
     let reader = capture.log().read_after(applied.position)?;

@@ -45,7 +45,7 @@ pub(crate) async fn load_or_begin(
         let record = first_record(task, definition, destination.occupancy(&name).await?)?;
         checkpoint.put(Entry::Table(name, TableRecord { rows_estimated, ..record }));
     }
-    let from = survey.start.as_ref().map(|start| format!(" Capture starts at {}.", start.position));
+    let from = survey.start.as_ref().map(|start| format!(" Capture starts at {}.", task.source.locate(start)));
     if let Some(start) = survey.start {
         crate::apply::require_cascade_parents(&checkpoint, &task.selection)?;
         checkpoint.put(Entry::Applied(start));

@@ -24,7 +24,7 @@ enum Job {
     /// Tables that are read whole, at one moment.
     Snapshot(Vec<TableCopy>),
     /// An earlier attempt copied the rows.
-    Indexes(TableCopy),
+    Indexes(Box<TableCopy>),
 }
 
 pub(crate) fn is_due(checkpoint: &Checkpoint) -> bool {

@@ -1,6 +1,7 @@
 //! A run, from its first attempt to its end. Recovering from a fault and from a crash are the same path.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::os::unix::fs::DirBuilderExt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -52,7 +53,13 @@ pub async fn run(task: Task) -> Result<Ending> {
 fn lock_folder(task: &Task) -> Result<File> {
     let folder = task.folder.display();
     let disk = |error| ErrorKind::Disk.because(format!("The task's folder {folder}: {error}"));
-    let file = fs::create_dir_all(&task.folder).and_then(|()| File::create(task.folder.join("lock"))).map_err(disk)?;
+    // The change log holds rows, so only the owner may look in.
+    let file = DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&task.folder)
+        .and_then(|()| File::create(task.folder.join("lock")))
+        .map_err(disk)?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(error)) => Err(disk(error)),

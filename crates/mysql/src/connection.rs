@@ -199,8 +199,23 @@ async fn sign_in(endpoint: &Endpoint) -> mysql_async::Result<Conn> {
         {
             Conn::new(options).await
         }
+        // The driver's own switch for skipping the name does not recognize this error of its TLS library.
+        Err(failure)
+            if endpoint.tls.mode == TlsMode::VerifyCa
+                && let Some(name) = name_in_certificate(&failure) =>
+        {
+            let tls = tls_options(&endpoint.tls).map(|tls| tls.with_danger_tls_hostname_override(Some(name)));
+            Conn::new(options.ssl_opts(tls)).await
+        }
         result => result,
     }
+}
+
+/// From the error for a trusted certificate that is made out to other names.
+fn name_in_certificate(failure: &mysql_async::Error) -> Option<String> {
+    let message = failure.to_string();
+    let (name, _) = message.split_once("DnsName(\"")?.1.split_once('"')?;
+    Some(name.replace('*', "any"))
 }
 
 fn tls_options(tls: &Tls) -> Option<SslOpts> {

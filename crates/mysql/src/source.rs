@@ -29,6 +29,10 @@ impl Source for MysqlSource {
         Ok(Box::new(Session::open(&self.endpoint, expected).await?))
     }
 
+    fn locate(&self, bookmark: &Bookmark) -> String {
+        format!("{}:{}", Resume::of(bookmark).unwrap_or_default().file(bookmark.position), bookmark.position.offset)
+    }
+
     async fn capture(
         &self,
         selection: &Selection,

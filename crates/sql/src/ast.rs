@@ -29,7 +29,7 @@ pub enum TransactionControl {
 pub(crate) enum Ddl {
     CreateTable(Box<CreateTable>),
     /// Also CREATE INDEX and DROP INDEX.
-    AlterTable(TableName, Alteration),
+    AlterTable(TableName, Box<Alteration>),
     DropTables(Vec<TableName>),
     RenameTables(Vec<(TableName, TableName)>),
     Truncate(TableName),
@@ -72,7 +72,7 @@ pub(crate) struct CreateTable {
 }
 
 pub(crate) enum Element {
-    Column(ColumnDefinition),
+    Column(Box<ColumnDefinition>),
     Key(KeyDefinition),
     ForeignKey(ForeignKey),
     /// A check or a period.
@@ -114,6 +114,8 @@ pub(crate) struct Alteration {
     pub actions: Vec<AlterAction>,
     pub options: TableOptions,
     pub convert_to: Option<Charset>,
+    /// ALTER IGNORE: of rows that collide, the first in storage order stays.
+    pub ignores_duplicates: bool,
     pub rename_to: Option<TableName>,
     pub exchange_with: Option<TableName>,
     /// Rows come or go in a way that cannot be replayed, here and in this other table.
@@ -124,7 +126,7 @@ pub(crate) enum AlterAction {
     /// `replaces` is `None` for ADD. `conditional` is IF [NOT] EXISTS.
     Column {
         replaces: Option<String>,
-        definition: ColumnDefinition,
+        definition: Box<ColumnDefinition>,
         placement: Option<Placement>,
         conditional: bool,
     },

@@ -98,7 +98,7 @@ impl Reading<'_> {
     fn follow(&mut self, ddl: Ddl) -> Parsed<()> {
         match ddl {
             Ddl::CreateTable(create) if self.selection.contains(&create.name) => self.create_table(*create)?,
-            Ddl::AlterTable(name, alteration) => self.alter_table(name, alteration)?,
+            Ddl::AlterTable(name, alteration) => self.alter_table(name, *alteration)?,
             Ddl::DropTables(names) => self.drop_tables(names),
             Ddl::RenameTables(pairs) => {
                 let followed: Vec<_> = pairs.iter().filter(|(from, to)| self.rename(from, to)).collect();

@@ -32,7 +32,7 @@ pub(crate) fn create(create: CreateTable, database_charset: &Charset) -> Parsed<
 }
 
 pub(crate) fn alter(old: &Table, alteration: Alteration, database_charset: &Charset) -> Parsed<Altered> {
-    let Alteration { actions, options, convert_to, .. } = alteration;
+    let Alteration { actions, options, convert_to, ignores_duplicates, .. } = alteration;
     if options.system_versioned {
         return Err(SyntaxError("system-versioned tables are not supported".into()));
     }
@@ -41,7 +41,9 @@ pub(crate) fn alter(old: &Table, alteration: Alteration, database_charset: &Char
     let stated = options.charset.map(|charset| resolve(charset, &old.charset, database_charset));
     table.charset = stated.or(convert_to.clone()).unwrap_or(table.charset);
     table.transactional = options.engine.map_or(old.transactional, |engine| is_transactional_engine(&engine));
-    let mut altered = Altered { table, renamed_columns: Vec::new(), unrepeatable: false, zone_dependent: false };
+    // Without a key, or in another engine, the destination stores rows in an order of its own.
+    let unrepeatable = ignores_duplicates && (old.identity().is_none() || !old.transactional);
+    let mut altered = Altered { table, renamed_columns: Vec::new(), unrepeatable, zone_dependent: false };
 
     drop_and_rename_keys(&mut altered.table, &actions);
     let (keys, foreign_keys) = altered.change_columns(old, actions)?;

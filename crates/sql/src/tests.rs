@@ -135,6 +135,7 @@ fn what_cannot_be_replayed_asks_for_a_copy() {
         ("ALTER TABLE a ADD n INT AUTO_INCREMENT PRIMARY KEY", SchemaChangeKind::Recopy),
         ("ALTER TABLE a MODIFY d TIMESTAMP NULL", SchemaChangeKind::Recopy),
         ("ALTER TABLE a EXCHANGE PARTITION p WITH TABLE other.x", SchemaChangeKind::Recopy),
+        ("ALTER IGNORE TABLE a ADD UNIQUE (d)", SchemaChangeKind::Recopy),
         ("RENAME TABLE other.x TO c", SchemaChangeKind::Recopy),
         ("CREATE TABLE c LIKE other.x", SchemaChangeKind::Recopy),
         ("CREATE TABLE c AS SELECT 1", SchemaChangeKind::Recopy),
@@ -165,14 +166,14 @@ fn no_cut_of_a_statement_panics_or_hangs() {
     let statements = [
         "CREATE TABLE n (é ENUM('a\\'', \"b\") DEFAULT (1), CONSTRAINT f FOREIGN KEY (é) REFERENCES t (a) ON DELETE SET NULL, \
          KEY ((a + 1) DESC)) /*!50100 ENGINE=Aria PARTITION BY KEY (é) (PARTITION p ENGINE = Aria) */",
-        "ALTER TABLE t CHANGE a c INT AFTER b, ADD (d INT), RENAME KEY x TO y, DROP b, CONVERT TO CHARSET gbk, RENAME u",
+        "ALTER TABLE t CHANGE a c INT AFTER b, ADD (d INT), RENAME KEY x TO y, DROP KEY z, CONVERT TO CHARSET gbk, RENAME u",
     ];
     for statement in statements {
         for (cut, character) in statement.char_indices() {
             let _ = history.read(&statement[..cut]);
             let _ = history.read(&[&statement[..cut], &statement[cut + character.len_utf8()..]].concat());
         }
-        assert!(history.read(statement).is_ok() || statement.contains("DROP b"));
+        assert!(matches!(history.read(statement), Ok(Interpretation::Change(_))), "{statement}");
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) async fn hand_out(attempt: &Attempt, checkpoint: &Checkpoint, jobs: m
                 drop(copying.insert(name.clone(), TableCopy::new(definition, record, checkpoint)))
             }
             TableState::Indexing { definition, .. } => {
-                planner.send(Job::Indexes(TableCopy::new(definition, record, checkpoint))).await?
+                planner.send(Job::Indexes(Box::new(TableCopy::new(definition, record, checkpoint)))).await?
             }
             _ => {}
         }

@@ -10,6 +10,8 @@ use super::counted;
 use super::objects::Inventory;
 use crate::connection::{Connection, Server};
 
+const CHARSETS_WITH_EMOJI: &[&str] = &["utf8mb4", "utf16", "utf16le", "utf32", "gb18030"];
+
 pub(super) fn version(check: Check, server: &Server) -> Finding {
     let remedy = "Use MySQL 5.7 or later, or MariaDB 10.3 or later.";
     if ["TDDL", "PXC", "TiDB", "OceanBase"].iter().any(|product| server.version.contains(product)) {
@@ -41,6 +43,10 @@ fn clause<'a>(definition: &'a TableDefinition, column: &Column) -> &'a str {
     definition.create.lines().find(|line| line.starts_with(&start)).unwrap_or_default()
 }
 
+fn before_comment(clause: &str) -> &str {
+    clause.split(" COMMENT '").next().unwrap_or(clause)
+}
+
 pub(super) fn types(inventory: &Inventory, destination: &Server, task: &TaskDefinition) -> Finding {
     let check = Check::ColumnTypes;
     let (mut faults, mut rebuilds, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
@@ -68,10 +74,10 @@ pub(super) fn types(inventory: &Inventory, destination: &Server, task: &TaskDefi
                     faults.push(named("it has an old format, which the binlog does not describe"));
                     rebuilds.push(format!("ALTER TABLE {} FORCE;", quote_table(table)));
                 }
-                ColumnType::Enum { labels } | ColumnType::Set { labels }
-                    if column.charset_name() == Some("utf8mb4") && labels.iter().any(|label| label.contains('?')) =>
+                _ if column.charset_name().is_some_and(|name| CHARSETS_WITH_EMOJI.contains(&name))
+                    && before_comment(clause).contains('?') =>
                 {
-                    doubts.push(named("a label holds ?, which is also how the server shows an emoji"));
+                    doubts.push(named("a label or the default holds ?, which is also how the server shows an emoji"));
                 }
                 _ => {}
             }
@@ -89,9 +95,9 @@ pub(super) fn types(inventory: &Inventory, destination: &Server, task: &TaskDefi
     }
     Finding::alert(
         check,
-        format!("The labels of {} may not be shown in full.", counted(doubts.len(), "column")),
-        "If these labels hold emoji, create the tables at the destination yourself and proceed with existing tables.",
-        "A label's emoji would arrive as ?. A real question mark is safe.",
+        format!("The definitions of {} may not be shown in full.", counted(doubts.len(), "column")),
+        "If they hold emoji, create the tables at the destination yourself and proceed with existing tables.",
+        "An emoji in a label or default would arrive as ?, in every row that uses it. A real question mark is safe.",
     )
     .with_details(doubts)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use penstock_core::{Charset, ErrorKind, Result, Selection, Table, TableDefinition};
+use penstock_core::{Charset, ErrorKind, Result, Selection, Table, TableDefinition, TableName};
 use penstock_model::{Check, Finding, Phase, TaskDefinition};
 use penstock_sql::{is_transactional_engine, quote, quote_table, string_literal};
 
@@ -17,6 +17,7 @@ const LOCKABLE_ENGINES: &[&str] = &["myisam", "aria", "memory", "csv", "archive"
 pub(super) struct Inventory {
     pub databases: Vec<(String, Charset)>,
     pub tables: Vec<(Listed, TableDefinition)>,
+    versioned: Vec<TableName>,
     /// What is selected and cannot be used, each with the reason.
     faults: Vec<String>,
     /// Views, routines, triggers, events and sequences.
@@ -38,7 +39,9 @@ impl Inventory {
                 None => inventory.faults.push(format!("{database}: no such database, or the account cannot see it")),
             }
         }
-        let missing = selection.named_tables().filter(|name| !inventory.layouts().any(|table| table.name == *name));
+        let missing = selection.named_tables().filter(|name| {
+            !inventory.layouts().any(|table| table.name == *name) && !inventory.versioned.contains(name)
+        });
         let missing: Vec<_> =
             missing.map(|name| format!("{name}: no such table, or the account cannot read it")).collect();
         inventory.faults.extend(missing);
@@ -49,6 +52,10 @@ impl Inventory {
         for listed in source.list(database, None).await?.into_iter().filter(|it| selection.contains(&it.name)) {
             if !listed.is_table() {
                 self.left_behind.push(format!("{} {}", listed.kind.to_lowercase(), listed.name));
+                continue;
+            }
+            if listed.is_system_versioned() {
+                self.versioned.push(listed.name);
                 continue;
             }
             match source.definition(&listed.name).await {
@@ -65,8 +72,7 @@ impl Inventory {
         ];
         for query in others.map(|listing| format!("SELECT {listing} = {name}")) {
             let rows = source.rows(&query).await?;
-            let selected =
-                rows.iter().filter(|row| selection.contains(&penstock_core::TableName::new(database, row.text(2))));
+            let selected = rows.iter().filter(|row| selection.contains(&TableName::new(database, row.text(2))));
             self.left_behind.extend(selected.map(|row| format!("{} {database}.{}", row.text(0), row.text(1))));
         }
         Ok(())
@@ -146,21 +152,21 @@ pub(super) fn engines(inventory: &Inventory, task: &TaskDefinition) -> Finding {
     let others = inventory.tables.iter().map(|(listed, _)| listed).filter(|it| !is_transactional_engine(&it.engine));
     let (lockable, unsupported): (Vec<_>, Vec<_>) =
         others.partition(|it| LOCKABLE_ENGINES.contains(&it.engine.to_lowercase().as_str()));
-    let versioned: Vec<_> =
-        inventory.tables.iter().map(|(listed, _)| listed).filter(|it| it.is_system_versioned()).collect();
+    let versioned = &inventory.versioned;
     let lines =
         |tables: &[&Listed], line: &dyn Fn(&Listed) -> String| tables.iter().map(|it| line(it)).collect::<Vec<_>>();
     let engine = |it: &Listed| format!("{}: {}", it.name, it.engine);
     let convert = |it: &Listed| format!("ALTER TABLE {} ENGINE = InnoDB;", quote_table(&it.name));
     if !unsupported.is_empty() || !versioned.is_empty() {
-        let details = [lines(&unsupported, &engine), lines(&versioned, &|it| format!("{}: system-versioned", it.name))];
-        let unversion = |it: &Listed| {
-            format!("ALTER TABLE {} DROP SYSTEM VERSIONING; -- discards its history", quote_table(&it.name))
+        let details =
+            [lines(&unsupported, &engine), versioned.iter().map(|name| format!("{name}: system-versioned")).collect()];
+        let unversion = |name: &TableName| {
+            format!("ALTER TABLE {} DROP SYSTEM VERSIONING; -- discards its history", quote_table(name))
         };
         let found = format!("{} cannot be followed.", counted(unsupported.len() + versioned.len(), "table"));
         return Finding::failed(check, found, "Leave these tables out, or convert them at the source:")
             .with_details(details.concat())
-            .with_sql([lines(&unsupported, &convert), lines(&versioned, &unversion)].concat().join("\n"));
+            .with_sql([lines(&unsupported, &convert), versioned.iter().map(unversion).collect()].concat().join("\n"));
     }
     if lockable.is_empty() || !task.has(Phase::Full) {
         return Finding::passed(check, "Every table's engine is supported.");

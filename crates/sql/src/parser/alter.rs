@@ -42,17 +42,17 @@ const LAYOUT_NEUTRAL: &[&str] = &[
 ];
 
 impl Parser<'_> {
-    pub(super) fn alter_table(&mut self) -> Parsed<Ddl> {
+    pub(super) fn alter_table(&mut self, ignores_duplicates: bool) -> Parsed<Ddl> {
         self.take("IF EXISTS");
         let table = self.subject_name()?;
         self.skip_lock_wait();
-        let mut alteration = Alteration::default();
+        let mut alteration = Alteration { ignores_duplicates, ..Alteration::default() };
         while self.peek().is_some() {
             if !self.take_symbol(',') && !self.take_symbol(';') {
                 self.alter_action(&mut alteration)?;
             }
         }
-        Ok(Ddl::AlterTable(table, alteration))
+        Ok(Ddl::AlterTable(table, Box::new(alteration)))
     }
 
     fn next_but_one(&self, test: impl Fn(&crate::lexer::Token) -> bool) -> bool {

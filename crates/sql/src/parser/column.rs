@@ -45,7 +45,7 @@ const VOLATILE_FUNCTIONS: &[&str] = &[
 ];
 
 impl Parser<'_> {
-    pub(super) fn column_definition(&mut self, name: String) -> Parsed<ColumnDefinition> {
+    pub(super) fn column_definition(&mut self, name: String) -> Parsed<Box<ColumnDefinition>> {
         let start = self.here();
         let type_name = match self.take_any(TYPE_PHRASES) {
             Some(phrase) => phrase.to_lowercase(),
@@ -81,7 +81,7 @@ impl Parser<'_> {
         while !self.at_item_end() && !self.sees_any(&["FIRST", "AFTER", "PARTITION BY"]) {
             self.column_attribute(&mut definition)?;
         }
-        Ok(definition)
+        Ok(Box::new(definition))
     }
 
     fn column_attribute(&mut self, definition: &mut ColumnDefinition) -> Parsed<()> {

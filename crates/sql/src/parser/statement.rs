@@ -80,13 +80,15 @@ impl Parser<'_> {
         }
         let verb = self.take_any(&["CREATE", "ALTER", "DROP"]).ok_or_else(|| self.unexpected("a known statement"))?;
         let mode = if self.take("OR REPLACE") { CreateMode::OrReplace } else { CreateMode::Plain };
-        while self.take_any(&["ONLINE", "OFFLINE", "IGNORE"]).is_some() {}
+        self.take_any(&["ONLINE", "OFFLINE"]);
+        let ignores_duplicates = self.take("IGNORE");
+        self.take_any(&["ONLINE", "OFFLINE"]);
         if self.sees_any(IRRELEVANT_OBJECTS) {
             Ok(Ddl::Irrelevant)
         } else if self.take_any(&["TABLE", "TABLES"]).is_some() {
             match verb {
                 "CREATE" => self.create_table(mode).map(|create| Ddl::CreateTable(Box::new(create))),
-                "ALTER" => self.alter_table(),
+                "ALTER" => self.alter_table(ignores_duplicates),
                 _ => self.drop_tables(),
             }
         } else if self.take_any(&["DATABASE", "SCHEMA"]).is_some() {
@@ -147,7 +149,7 @@ impl Parser<'_> {
         let key = penstock_core::Key { name: name.clone(), kind, parts: self.key_parts()? };
         let replaced = (mode == CreateMode::OrReplace).then_some(AlterAction::DropKey(name));
         let actions = replaced.into_iter().chain([AlterAction::AddKey(KeyDefinition { key, if_not_exists })]).collect();
-        Ok(Ddl::AlterTable(table, Alteration { actions, ..Alteration::default() }))
+        Ok(Ddl::AlterTable(table, Box::new(Alteration { actions, ..Alteration::default() })))
     }
 
     fn drop_index(&mut self) -> Parsed<Ddl> {
@@ -155,7 +157,7 @@ impl Parser<'_> {
         self.take("IF EXISTS");
         let actions = vec![AlterAction::DropKey(self.name()?)];
         self.expect("ON")?;
-        Ok(Ddl::AlterTable(self.subject_name()?, Alteration { actions, ..Alteration::default() }))
+        Ok(Ddl::AlterTable(self.subject_name()?, Box::new(Alteration { actions, ..Alteration::default() })))
     }
 
     /// The kind of object follows clauses such as ALGORITHM and DEFINER.
