@@ -1,0 +1,23 @@
+//! Reads Oracle's table DDL, as scripts, DBMS_METADATA and the redo write it, and follows a table's layout through it.
+//!
+//! Expressions are carried as written. Physical clauses are passed over, unless they bear on rows or their order.
+
+mod ast;
+mod data_type;
+mod layout;
+mod lexer;
+mod parser;
+mod stored_order;
+
+pub use ast::{
+    Alteration, ColumnDefinition, Constraint, ConstraintKind, ConstraintName, CreateTable, Generation, ObjectName,
+    Organization, Statement,
+};
+pub use data_type::{DataType, TimeZoneKind};
+pub use layout::{Column, Key, KeyKind, Layout, LayoutError};
+pub use lexer::{MAX_NESTING, SyntaxError};
+pub use parser::{parse_script, parse_statement};
+pub use stored_order::Slot;
+
+#[cfg(test)]
+mod tests;

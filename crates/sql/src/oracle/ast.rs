@@ -1,0 +1,141 @@
+//! Syntax trees. Names are as the dictionary holds them: in upper case unless they were quoted.
+
+use std::fmt;
+
+use super::DataType;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ObjectName {
+    pub schema: Option<String>,
+    pub name: String,
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.schema {
+            Some(schema) => write!(f, "{schema}.{}", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Statement {
+    CreateTable(CreateTable),
+    /// Also `RENAME a TO b`.
+    AlterTable {
+        table: ObjectName,
+        alterations: Vec<Alteration>,
+    },
+    DropTable(ObjectName),
+    TruncateTable(ObjectName),
+    /// `CREATE TABLE … AS SELECT` or `FLASHBACK TABLE`: the text tells neither the columns nor the rows.
+    FillTable(ObjectName),
+    /// Only one on plain columns; any other index is [`Self::Unrelated`].
+    CreateUniqueIndex {
+        index: String,
+        table: ObjectName,
+        columns: Vec<String>,
+    },
+    RenameIndex {
+        from: String,
+        to: String,
+    },
+    DropIndex(String),
+    /// A comment, a grant or the like, which touches neither columns, keys nor rows.
+    Unrelated,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CreateTable {
+    pub name: ObjectName,
+    pub columns: Vec<ColumnDefinition>,
+    pub constraints: Vec<Constraint>,
+    pub organization: Organization,
+    /// The table or some part of it.
+    pub compressed: bool,
+    /// It has a clause for which Oracle stores columns of its own, such as ROW ARCHIVAL.
+    pub hidden_columns: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Organization {
+    Heap,
+    Index,
+    Cluster,
+}
+
+/// In MODIFY, what is `None` stays as it was.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ColumnDefinition {
+    pub name: String,
+    /// A virtual column or a foreign key may leave it out.
+    pub data_type: Option<DataType>,
+    pub generation: Option<Generation>,
+    pub nullable: Option<bool>,
+    pub invisible: Option<bool>,
+    pub constraints: Vec<Constraint>,
+}
+
+/// Where a column's value comes from when a statement gives none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Generation {
+    Default(String),
+    Identity,
+    Virtual(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Constraint {
+    pub name: Option<String>,
+    pub kind: ConstraintKind,
+    /// Enabled and validated, so that it holds for every row.
+    pub holds: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ConstraintKind {
+    PrimaryKey(Vec<String>),
+    Unique(Vec<String>),
+    NotNull(String),
+    ForeignKey { columns: Vec<String>, parent: ObjectName, parent_columns: Vec<String> },
+    Check(String),
+}
+
+/// How an ALTER TABLE points at a constraint.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ConstraintName {
+    Named(String),
+    PrimaryKey,
+    Unique(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Alteration {
+    AddColumn(ColumnDefinition),
+    ModifyColumn(ColumnDefinition),
+    /// Also drops the unused columns. `DROP UNUSED COLUMNS` has no names.
+    DropColumns(Vec<String>),
+    SetUnused(Vec<String>),
+    RenameColumn {
+        from: String,
+        to: String,
+    },
+    AddConstraint(Constraint),
+    DropConstraint(ConstraintName),
+    SetConstraintState {
+        constraint: ConstraintName,
+        holds: bool,
+    },
+    RenameConstraint {
+        from: String,
+        to: String,
+    },
+    RenameTable(String),
+    Compress,
+    AddHiddenColumns,
+    /// The rows stay as they are, under new ROWIDs.
+    MoveRows,
+    /// Rows come or go without DML, as when a partition is dropped, truncated or exchanged.
+    ReplaceRows,
+}

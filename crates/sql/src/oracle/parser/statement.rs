@@ -1,0 +1,156 @@
+use super::alter::{COMPRESSION, HIDDEN_COLUMNS};
+use super::{Parsed, Parser};
+use crate::oracle::lexer::Kind;
+use crate::oracle::{Alteration, CreateTable, Organization, Statement};
+
+const TABLE_KINDS: [&str; 6] =
+    ["GLOBAL TEMPORARY", "PRIVATE TEMPORARY", "SHARDED", "DUPLICATED", "IMMUTABLE", "BLOCKCHAIN"];
+
+/// These may hold CREATE or ALTER as the name of a privilege, so only a terminator ends them.
+const PRIVILEGES: [&str; 4] = ["GRANT", "REVOKE", "AUDIT", "NOAUDIT"];
+
+const UNRELATED: [&str; 14] = [
+    "COMMENT ON",
+    "ANALYZE",
+    "PURGE",
+    "ASSOCIATE STATISTICS",
+    "DISASSOCIATE STATISTICS",
+    "CREATE INDEX",
+    "CREATE BITMAP INDEX",
+    "CREATE SEQUENCE",
+    "CREATE MATERIALIZED VIEW LOG",
+    "ALTER MATERIALIZED VIEW LOG",
+    "DROP MATERIALIZED VIEW LOG",
+    "ALTER TRIGGER",
+    "DROP TRIGGER",
+    "COMMIT",
+];
+
+impl Parser<'_> {
+    pub(super) fn statement(&mut self) -> Parsed<Statement> {
+        if self.take_any(&PRIVILEGES) {
+            self.skip_until(|parser| parser.sees_kind(Kind::Terminator));
+            return Ok(Statement::Unrelated);
+        }
+        let statement = if self.take_any(&UNRELATED) {
+            Statement::Unrelated
+        } else if self.take("CREATE UNIQUE INDEX") {
+            self.create_unique_index()?
+        } else if self.take("CREATE") {
+            self.create()?
+        } else if self.take_any(&["ALTER TABLE IF EXISTS", "ALTER TABLE"]) {
+            Statement::AlterTable { table: self.object_name()?, alterations: self.alterations()? }
+        } else if self.take("RENAME") {
+            let table = self.object_name()?;
+            self.expect("TO")?;
+            Statement::AlterTable { table, alterations: vec![Alteration::RenameTable(self.name()?)] }
+        } else if self.take_any(&["DROP TABLE IF EXISTS", "DROP TABLE"]) {
+            Statement::DropTable(self.object_name()?)
+        } else if self.take("TRUNCATE TABLE") {
+            Statement::TruncateTable(self.object_name()?)
+        } else if self.take("FLASHBACK TABLE") {
+            Statement::FillTable(self.object_name()?)
+        } else if self.take_any(&["DROP INDEX IF EXISTS", "DROP INDEX"]) {
+            Statement::DropIndex(self.object_name()?.name)
+        } else if self.take_any(&["ALTER INDEX IF EXISTS", "ALTER INDEX"]) {
+            let from = self.object_name()?.name;
+            if self.take("RENAME TO") {
+                Statement::RenameIndex { from, to: self.name()? }
+            } else {
+                Statement::Unrelated
+            }
+        } else {
+            return Err(self.unexpected("a statement about a table"));
+        };
+        self.skip_until(Self::at_statement_end);
+        Ok(statement)
+    }
+
+    fn create(&mut self) -> Parsed<Statement> {
+        self.take("OR REPLACE");
+        self.take_any(&["EDITIONABLE", "NONEDITIONABLE"]);
+        if self.take("TRIGGER") {
+            // Its body holds semicolons.
+            self.skip_until(|parser| parser.sees_kind(Kind::Terminator) && parser.sees("/"));
+            return Ok(Statement::Unrelated);
+        }
+        while self.take_any(&TABLE_KINDS) {}
+        self.expect("TABLE")?;
+        self.take("IF NOT EXISTS");
+        self.create_table()
+    }
+
+    fn create_table(&mut self) -> Parsed<Statement> {
+        let (name, start) = (self.object_name()?, self.at);
+        self.take("SHARING = EXTENDED DATA");
+        self.take("SHARING = _");
+        let mut elements = Vec::new();
+        let has_elements = self.sees("(");
+        if has_elements {
+            self.list(|parser| parser.table_element(&mut elements))?;
+        }
+        let mut organization = Organization::Heap;
+        while !self.at_statement_end() {
+            if self.sees_any(&["AS SELECT", "AS WITH", "AS ( SELECT", "AS ( WITH"]) {
+                return Ok(Statement::FillTable(name));
+            } else if self.take("ORGANIZATION INDEX") {
+                organization = Organization::Index;
+            } else if self.take("CLUSTER") {
+                organization = Organization::Cluster;
+            } else if self.at_constraint_switch() || self.sees_any(&["ENABLE PRIMARY KEY", "DISABLE PRIMARY KEY"]) {
+                return Err(self.unexpected("a constraint's state beside the constraint"));
+            } else {
+                self.skip();
+            }
+        }
+        if !has_elements {
+            self.at = start;
+            return Err(self.unexpected("the table's columns"));
+        }
+        let (compressed, hidden_columns) =
+            (self.passed_any(start, COMPRESSION), self.passed_any(start, HIDDEN_COLUMNS));
+        let (mut columns, mut constraints) = (Vec::new(), Vec::new());
+        for element in elements {
+            match element {
+                Alteration::AddColumn(column) => columns.push(column),
+                Alteration::AddConstraint(constraint) => constraints.push(constraint),
+                _ => {}
+            }
+        }
+        Ok(Statement::CreateTable(CreateTable { name, columns, constraints, organization, compressed, hidden_columns }))
+    }
+
+    /// One item of CREATE TABLE's list, or of an ADD.
+    pub(super) fn table_element(&mut self, elements: &mut Vec<Alteration>) -> Parsed<()> {
+        if self.at_table_constraint() {
+            elements.push(Alteration::AddConstraint(self.constraint(None)?));
+        } else if self.sees_any(&["SUPPLEMENTAL LOG", "SCOPE FOR", "REF ("]) {
+            self.skip_until(|parser| parser.at_item_end() || parser.at_column_change());
+        } else if self.take("PERIOD FOR _") {
+            self.skip_until(|parser| !parser.sees("("));
+            elements.push(Alteration::AddHiddenColumns);
+        } else {
+            elements.push(Alteration::AddColumn(self.column()?));
+        }
+        Ok(())
+    }
+
+    fn create_unique_index(&mut self) -> Parsed<Statement> {
+        self.take("IF NOT EXISTS");
+        let index = self.object_name()?.name;
+        self.expect("ON")?;
+        let table = self.object_name()?;
+        self.skip_until(|parser| parser.sees("(") || parser.at_statement_end());
+        let (mut columns, mut is_plain) = (Vec::new(), true);
+        self.list(|parser| {
+            let column = parser.peek().and_then(|token| token.name());
+            parser.skip();
+            parser.take("ASC");
+            is_plain &= column.is_some() && parser.at_item_end();
+            columns.extend(column);
+            parser.skip_until(Self::at_item_end);
+            Ok(())
+        })?;
+        Ok(if is_plain { Statement::CreateUniqueIndex { index, table, columns } } else { Statement::Unrelated })
+    }
+}
