@@ -54,16 +54,11 @@ pub(crate) fn images(table: &Table, text: RedoText<'_>) -> Result<Images> {
     check_quality(table, text.quality)?;
     let dml = sql_redo::dml(text.operation, text.bytes)?;
     let reader = Reader { table, by_position: is_by_position(table, &dml, text.quality) };
-    if reader.by_position {
-        let stored = table.layout.columns().iter().filter(|column| !column.is_virtual).count();
-        if text.version != table.version {
-            return Err(mismatch("the table was altered while the transaction was open"));
-        } else if text.operation == Operation::Insert && dml.assignments.len() < stored {
-            return Err(mismatch("the row has fewer stored columns than the layout"));
-        }
-    } else if text.quality == Quality::DictionaryMismatch
-        || (text.quality == Quality::NotExecutable && !table.has_large_columns)
-    {
+    let is_invalid = text.quality == Quality::DictionaryMismatch
+        || (text.quality == Quality::NotExecutable && !table.has_large_columns);
+    if reader.by_position && text.version != table.version {
+        return Err(mismatch("the table was altered while the transaction was open"));
+    } else if !reader.by_position && is_invalid {
         return Err(mismatch("LogMiner marks the statement as not valid"));
     }
 
@@ -75,8 +70,12 @@ pub(crate) fn images(table: &Table, text: RedoText<'_>) -> Result<Images> {
         images.after = reader.unlogged_row();
         reader.assign(dml.assignments, &mut images)?;
     }
-    if text.operation == Operation::Insert && !table.is_identified_by(&images.after) {
-        return Err(no_identity(table));
+    if text.operation == Operation::Insert {
+        if reader.by_position && table.omits_stored_columns(&images.after) {
+            return Err(mismatch("the row has fewer stored columns than the layout"));
+        } else if !table.is_identified_by(&images.after) {
+            return Err(no_identity(table));
+        }
     }
     Ok(images)
 }
@@ -121,6 +120,13 @@ fn stored_position(name: &str) -> Option<usize> {
     name.strip_prefix("COL ")?.parse::<usize>().ok()?.checked_sub(1)
 }
 
+/// An unused column, or a guard column. The attributes of objects and XML are named as guard columns are.
+fn holds_no_data(table: &Table, name: &str) -> bool {
+    let is_structured = |column: &Column| matches!(column.data_type, Some(DataType::Xml | DataType::Other(_)));
+    let is_guard = name.starts_with("SYS_NC") && !table.layout.columns().iter().any(is_structured);
+    name.ends_with('$') && (name.starts_with("SYS_C") || is_guard)
+}
+
 fn is_by_position(table: &Table, dml: &Dml<'_>, quality: Quality) -> bool {
     let mut names = dml.assignments.iter().chain(&dml.conditions).map(|(name, _)| *name).peekable();
     let is_position =
@@ -147,12 +153,11 @@ impl Reader<'_> {
         {
             return Ok(Some(index));
         }
-        let is_hidden = (name.starts_with("SYS_C") || name.starts_with("SYS_NC")) && name.ends_with('$');
         match stored_position(name).map(|position| self.table.layout.stored_order().get(position)) {
             Some(Some(Slot::Column(index))) if self.by_position => Ok(Some(*index)),
             Some(Some(Slot::Unused)) => Ok(None),
             Some(_) => Err(mismatch(format!("the layout does not tell which column {name} is"))),
-            None if is_hidden => Ok(None),
+            None if holds_no_data(self.table, name) => Ok(None),
             None => Err(mismatch(format!("the layout has no column {name:.130}"))),
         }
     }

@@ -42,7 +42,11 @@ impl Table {
 
     /// Whether rows that differ could share the image, so that only a ROWID tells them apart.
     pub fn needs_row_id(&self, image: &[Value]) -> bool {
-        !self.has_key() && self.omits(image, |column| !column.is_virtual)
+        !self.has_key() && self.omits_stored_columns(image)
+    }
+
+    pub fn omits_stored_columns(&self, image: &[Value]) -> bool {
+        self.omits(image, |column| !column.is_virtual)
     }
 
     fn omits(&self, image: &[Value], among: fn(&Column) -> bool) -> bool {

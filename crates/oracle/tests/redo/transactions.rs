@@ -77,6 +77,14 @@ fn images_hold_only_what_the_redo_says() {
 }
 
 #[test]
+fn hidden_columns_are_passed_over_unless_they_may_hold_data() {
+    let hidden = r#""SYS_NC00004$" = HEXTORAW('01'), "SYS_C00002_31050914:07:33$" = NULL"#;
+    let rows = committed([update(&format!(r#"set {hidden}, "A" = '1' where "ID" = '1'"#))]);
+    check(TABLE, &rows, Ok(&["update 1,?,? -> 1,1,?"]));
+    check("create table t (id int primary key, a int, home address)", &rows, Err(Cause::DictionaryMismatch));
+}
+
+#[test]
 fn a_row_needs_a_key_or_all_its_columns() {
     let rows = committed([update(r#"set "A" = '1' where "ID" = '1'"#)]);
     check("create table t (id int not null unique, a int)", &rows, Ok(&["update 1,? -> 1,1"]));
@@ -88,6 +96,7 @@ fn a_row_needs_a_key_or_all_its_columns() {
 fn stored_positions_follow_the_ddl() {
     let (two, three) = (committed([stored_insert(&["c102", "c104"])]), stored_insert(&["c102", "c103", "c104"]));
     check(TABLE, &two, Err(Cause::DictionaryMismatch));
+    check(TABLE, &[ddl("alter table t set unused (a)"), two.clone()].concat(), Err(Cause::DictionaryMismatch));
     check(TABLE, &[ddl("alter table t drop column a"), two].concat(), Ok(&["ddl", "insert 1,3"]));
     let unused = ddl("alter table t set unused (a)");
     check(TABLE, &[unused.clone(), committed([three.clone()])].concat(), Ok(&["ddl", "insert 1,3"]));

@@ -115,6 +115,8 @@ fn follows_the_stored_order() {
         ("alter table t set unused column a; alter table t drop column c cascade constraints", "B"),
         ("alter table t set unused (a, b); alter table t drop unused columns checkpoint 250", "C"),
         ("alter table t modify a invisible; alter table t rename column b to \"b\"", "A b C"),
+        ("alter table t add (s as (a * b) virtual by user for statistics)", "A B C"),
+        ("grant alter, select on t to u with grant option alter table t drop (a)", "B C"),
         ("alter table t add (d int default 1, e int)", "A B C"),
         ("alter table t row store compress advanced; alter table t drop (b)", "A"),
     ] {
@@ -138,6 +140,7 @@ fn only_keys_that_hold_for_every_row_identify() {
         ("alter table t modify constraint pk enable novalidate", &[]),
         ("alter table t disable primary key; alter table t enable validate constraint pk", &[2]),
         ("alter table t rename constraint pk to k; alter table t drop constraint k", &[]),
+        ("alter table t add constraints u unique (b)", &[2, 1]),
         ("create unique index i on t (b)", &[2, 1]),
         ("create unique index i on t (abs(b))", &[2]),
         ("create unique index i on t (b); alter table t drop constraint nn", &[2]),

@@ -102,6 +102,7 @@ impl Parser<'_> {
         if !self.take("IDENTITY") {
             let expression = self.group()?;
             self.take("VIRTUAL");
+            self.take("BY USER FOR STATISTICS");
             return Ok(Generation::Virtual(expression));
         }
         loop {

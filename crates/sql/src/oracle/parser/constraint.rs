@@ -15,13 +15,13 @@ const TIMINGS: [&str; 8] = [
 
 impl Parser<'_> {
     pub(super) fn at_table_constraint(&self) -> bool {
-        let named = ["CONSTRAINT _ PRIMARY", "CONSTRAINT _ UNIQUE", "CONSTRAINT _ FOREIGN", "CONSTRAINT _ CHECK"];
-        self.sees_any(&named) || self.sees_any(&["PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK"])
+        let kind = self.at + if self.sees_any(&["CONSTRAINT _", "CONSTRAINTS _"]) { 2 } else { 0 };
+        ["PRIMARY KEY (", "UNIQUE (", "FOREIGN KEY", "CHECK"].iter().any(|phrase| self.sees_at(kind, phrase))
     }
 
     /// `column` is the one in whose definition it stands.
     pub(super) fn constraint(&mut self, column: Option<&str>) -> Parsed<Constraint> {
-        let name = if self.take("CONSTRAINT") { Some(self.name()?) } else { None };
+        let name = if self.take_any(&["CONSTRAINT", "CONSTRAINTS"]) { Some(self.name()?) } else { None };
         let columns = |parser: &mut Self| column.map_or_else(|| parser.name_list(), |it| Ok(vec![it.into()]));
         let kind = if self.take("PRIMARY KEY") {
             ConstraintKind::PrimaryKey(columns(self)?)

@@ -6,7 +6,7 @@ use crate::oracle::{Alteration, CreateTable, Organization, Statement};
 const TABLE_KINDS: [&str; 6] =
     ["GLOBAL TEMPORARY", "PRIVATE TEMPORARY", "SHARDED", "DUPLICATED", "IMMUTABLE", "BLOCKCHAIN"];
 
-/// These may hold CREATE or ALTER as the name of a privilege, so only a terminator ends them.
+/// These may hold CREATE or ALTER as the name of a privilege, which begins no statement.
 const PRIVILEGES: [&str; 4] = ["GRANT", "REVOKE", "AUDIT", "NOAUDIT"];
 
 const UNRELATED: [&str; 14] = [
@@ -28,11 +28,11 @@ const UNRELATED: [&str; 14] = [
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Parsed<Statement> {
-        if self.take_any(&PRIVILEGES) {
-            self.skip_until(|parser| parser.sees_kind(Kind::Terminator));
-            return Ok(Statement::Unrelated);
-        }
-        let statement = if self.take_any(&UNRELATED) {
+        let statement = if self.take_any(&PRIVILEGES) {
+            self.skip_until(|parser| parser.sees_kind(Kind::Terminator) || parser.sees_any(&["ON", "TO", "FROM"]));
+            self.skip_until(|parser| parser.at_statement_end() && !parser.sees("GRANT OPTION"));
+            Statement::Unrelated
+        } else if self.take_any(&UNRELATED) {
             Statement::Unrelated
         } else if self.take("CREATE UNIQUE INDEX") {
             self.create_unique_index()?
