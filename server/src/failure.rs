@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use leptos::config::errors::LeptosConfigError;
 use penstock_control::OpenError;
+use penstock_control::redo::RedoFileError;
 use penstock_control::task_file::TaskFileError;
 use penstock_model::Problem;
 
@@ -13,6 +14,8 @@ use penstock_model::Problem;
 pub enum Failure {
     #[error("{} {cause}", path.display())]
     TaskFile { path: PathBuf, cause: TaskFileError },
+    #[error("{} {cause}", path.display())]
+    RedoFile { path: PathBuf, cause: RedoFileError },
     #[error(
         "{0} is not a loopback address, and the console has no sign-in\n\
          Listen on 127.0.0.1 or [::1], and reach it from elsewhere through an SSH tunnel."

@@ -54,6 +54,15 @@ enum Command {
         #[command(flatten)]
         storage: Storage,
     },
+    /// Decode a file of rows mined from Oracle's redo, and print the committed changes as JSON
+    Redo {
+        /// An object with "table", a CREATE TABLE statement, and "rows" of V$LOGMNR_CONTENTS
+        #[arg(value_name = "FILE.json")]
+        file: PathBuf,
+        /// Add each change's SCN and ROWID
+        #[arg(long)]
+        origin: bool,
+    },
 }
 
 #[derive(Args)]
@@ -73,6 +82,7 @@ async fn main() -> ExitCode {
             commands::run(&task, &storage.data_dir, ignore_alerts, &terminal).await
         }
         Command::Precheck { task, json, storage } => commands::precheck(&task, &storage.data_dir, json).await,
+        Command::Redo { file, origin } => commands::redo(&file, origin),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -7,6 +7,7 @@ mod drafts;
 mod error;
 mod overview;
 mod prechecks;
+pub mod redo;
 pub mod runtime;
 mod store;
 mod supervisor;

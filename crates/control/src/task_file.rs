@@ -66,11 +66,15 @@ enum UrlError {
 
 type Variables<'a> = &'a dyn Fn(&str) -> Result<String, VarError>;
 
-pub fn read(path: &Path) -> Result<TaskDefinition, TaskFileError> {
+/// `None` if the file is larger.
+pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-        return Err(TaskFileError::TooLarge);
-    }
+    let length = File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok((length as u64 <= limit).then_some(bytes))
+}
+
+pub fn read(path: &Path) -> Result<TaskDefinition, TaskFileError> {
+    let bytes = read_at_most(path, MAX_BYTES)?.ok_or(TaskFileError::TooLarge)?;
     parse(&String::from_utf8(bytes)?, &|name| env::var(name))
 }
 

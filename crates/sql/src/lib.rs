@@ -8,6 +8,7 @@ mod grants;
 mod history;
 mod layout;
 mod lexer;
+pub mod oracle;
 mod parser;
 mod render;
 

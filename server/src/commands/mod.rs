@@ -1,4 +1,5 @@
 mod precheck;
+mod redo;
 mod run;
 mod serve;
 
@@ -7,6 +8,7 @@ use std::path::Path;
 use penstock_control::task_file;
 use penstock_model::TaskDefinition;
 pub use precheck::precheck;
+pub use redo::redo;
 pub use run::run;
 pub use serve::serve;
 
