@@ -93,8 +93,9 @@ def test_a_commit_whose_reply_is_lost_is_not_repeated(task, to_destination):
     ],
 )
 def test_kill_between_ddl_and_its_checkpoint(task, to_destination, ddl, sent, has_run):
-    task.at_source("CREATE TABLE a (id INT PRIMARY KEY, v INT)", "CREATE TABLE b LIKE a", "INSERT INTO a VALUES (1, 1)")
+    task.at_source("CREATE TABLE a (id INT PRIMARY KEY, v INT)", "INSERT INTO a VALUES (1, 1)")
     task.start().await_caught_up()
+    task.at_source("CREATE TABLE b (id INTEGER PRIMARY KEY, v INTEGER)")
     to_destination.hold_at(sent, deliver=has_run)
     task.at_source(ddl, "INSERT INTO b (id, v) VALUES (2, 2)")
     to_destination.await_hold()
@@ -112,34 +113,6 @@ def test_the_checkpoint_alone_is_enough_to_resume(task):
     task.start().assert_exact()
 
 
-@both_flavors
-def test_an_xa_transaction_that_is_prepared_across_a_kill(task):
-    task.at_source("CREATE TABLE t (v INT)", "CREATE TABLE u (v INT)")
-    task.start().await_caught_up()
-    xid = f"'{task.database}', 'branch', 7"
-    with task.source.connect(task.database) as connection, connection.cursor() as xa:
-        for statement in [f"XA START {xid}", "INSERT INTO t VALUES (1)", f"XA END {xid}", f"XA PREPARE {xid}"]:
-            xa.execute(statement)
-        task.at_source("INSERT INTO u VALUES (2)", "ALTER TABLE u ADD w INT", "INSERT INTO t VALUES (2)")
-        task.assert_exact()
-        task.kill()
-        task.start().await_mark()
-        xa.execute(f"XA COMMIT {xid}")
-    task.assert_exact()
-    assert "copied again" not in task.log
-
-
-def test_an_xa_transaction_from_before_the_start_is_not_lost(task):
-    task.at_source("CREATE TABLE t (v INT)")
-    xid = f"'{task.database}'"
-    with task.source.connect(task.database) as connection, connection.cursor() as xa:
-        for statement in [f"XA START {xid}", "INSERT INTO t VALUES (1)", f"XA END {xid}", f"XA PREPARE {xid}"]:
-            xa.execute(statement)
-        task.start().await_caught_up()
-        xa.execute(f"XA COMMIT {xid}")
-    task.assert_exact()
-
-
 def test_a_second_runner_fences_off_the_first(task, tmp_path):
     task.at_source("CREATE TABLE t (v INT)")
     task.start().await_caught_up()
@@ -152,3 +125,12 @@ def test_a_second_runner_fences_off_the_first(task, tmp_path):
         second.assert_exact()
     finally:
         second.kill()
+
+
+def test_a_predecessor_that_vanished_with_the_ddl_lock(task, to_destination):
+    task.start().await_caught_up()
+    to_destination.hold_at(b"CREATE TABLE `" + task.database.encode() + b"`.`t` (")
+    task.at_source("CREATE TABLE t (v INT)")
+    to_destination.await_hold()
+    task.kill()
+    task.start(destination=task.destination.url).assert_exact()

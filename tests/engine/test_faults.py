@@ -74,15 +74,15 @@ def test_a_purged_or_other_source_stops_the_task(new_task, private_server, serve
 def test_a_refused_statement_is_retried_then_fails_the_task_and_can_be_resumed(task):
     task.at_source("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
     task.start(retry={"other_minutes": 1}).await_caught_up()
-    refuse, allow = "ALTER TABLE t ADD CONSTRAINT small CHECK (v < {})", "ALTER TABLE t DROP CONSTRAINT small"
+    refuse, allow = "CREATE TRIGGER no BEFORE INSERT ON t FOR EACH ROW SIGNAL SQLSTATE '45000'", "DROP TRIGGER no"
 
-    task.at_destination(refuse.format(10))
+    task.at_destination(refuse)
     task.at_source("INSERT INTO t VALUES (1, 10)")
     task.await_log("Retrying for up to 1 min")
     task.at_destination(allow)
     task.assert_exact()
 
-    task.at_destination(refuse.format(20))
+    task.at_destination(refuse)
     task.at_source("INSERT INTO t VALUES (2, 20)")
     task.await_failure("destination-refused")
     assert f"Gave up after retrying for 1 min: Writing {task.database}.t" in task.log
@@ -104,6 +104,8 @@ def test_refused_ddl_runs_once_its_obstacle_is_gone(task):
     ("statements", "code"),
     [
         (["SET binlog_format = STATEMENT", "INSERT INTO t VALUES (2)"], "statement-logged"),
+        (["CREATE VIEW v AS SELECT * FROM t", "SET binlog_format = MIXED", "INSERT v SET v = 2"], "statement-logged"),
+        (["SET binlog_format = MIXED", "CREATE TEMPORARY TABLE t (v INT)", "TRUNCATE t"], "statement-logged"),
         (["ALTER TABLE t ADD SYSTEM VERSIONING"], "ddl-not-understood"),
         (
             ["SET sql_log_bin = 0", "ALTER TABLE t ADD w INT", "SET sql_log_bin = 1", "UPDATE t SET w = 1"],

@@ -93,4 +93,25 @@ def test_from_one_product_to_the_other(new_task, servers, origin, target):
     task.at_source("""INSERT INTO j (id, doc) VALUES (1, '{"a": [1, 2.5]}')""")
     task.start().await_caught_up()
     task.at_source("ALTER TABLE j ADD note TEXT", """INSERT INTO j (id, doc, note) VALUES (2, '["é"]', '😀')""")
+    task.at_source("CREATE TABLE n (id INT PRIMARY KEY, name CHAR(9) UNIQUE) CHARSET utf8", "INSERT n VALUES (1, 'ß')")
+    if origin == "mariadb":
+        task.at_source("ALTER TABLE n CONVERT TO CHARSET utf8mb4")
+    task.at_source("INSERT n VALUES (2, 'ss')")
     task.assert_equal(schema=False)
+
+
+def test_ids_that_were_used_are_not_handed_out_again(task, to_destination):
+    task.at_source("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY)")
+    to_destination.hold_at(b"CREATE TABLE `" + task.database.encode())
+    task.start(phases=["schema", "full"])
+    to_destination.await_hold()
+    task.at_source("INSERT INTO t VALUES (41)", "DELETE FROM t")
+    to_destination.release()
+    assert task.await_exit() == 0, task.log
+    assert task.at_destination("INSERT INTO t VALUES ()", "SELECT id FROM t") == [(42,)]
+
+
+def test_a_myisam_counter_in_the_second_part_of_a_key(task):
+    task.at_source("CREATE TABLE t (g INT, id INT AUTO_INCREMENT, PRIMARY KEY (g, id)) ENGINE = MyISAM")
+    task.at_source("INSERT INTO t (g) VALUES (1), (2)")
+    task.start().assert_equal(schema=False)

@@ -150,7 +150,9 @@ def test_existing_tables(task):
     assert not_passed(task.precheck()) == {"destination-tables": "alert"}
 
     task.at_destination("CREATE TRIGGER twice BEFORE INSERT ON t FOR EACH ROW SET NEW.w = 1")
-    assert not_passed(task.precheck()) == {"destination-tables": "failed"}
+    finding = task.precheck()["destination-tables"]
+    assert finding["outcome"] == "failed"
+    mend(task.destination, finding)
     mend(task.destination, reported)
     assert not_passed(task.precheck(existing_tables="report")) == {}
     assert task.precheck(phases=["full"])["destination-tables"]["outcome"] == "failed"
@@ -166,3 +168,38 @@ def test_packets_disk_and_baseline(task):
     assert not_passed(findings) == {"packet-size": "alert", "baseline": "alert"}
     assert findings["packet-size"]["sql"] == f"SET GLOBAL max_allowed_packet = {64 << 20};"
     assert findings["change-log-disk"]["outcome"] == "alert"
+
+
+def test_generated_values_that_depend_on_the_time_zone(task):
+    task.at_source("CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED)")
+    task.at_source("INSERT INTO t (id, at) VALUES (1, '2024-01-02 03:00:00')")
+    assert not_passed(task.precheck()) == {"column-types": "alert"}
+    task.at_destination("CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE)")
+    task.start(existing_tables="proceed").assert_equal(schema=False)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "outcome"),
+    [
+        ("DOUBLE", "DOUBLE(10, 2)", "failed"),
+        ("VARCHAR(5)", "CHAR(5)", "failed"),
+        ("BINARY(2)", "BINARY(4)", "failed"),
+        ("ENUM('a', 'b')", "ENUM('b', 'a')", "failed"),
+        ("ENUM('a', 'b')", "ENUM('a', 'b', 'c')", "alert"),
+        ("CHAR(5)", "VARCHAR(3)", "alert"),
+    ],
+)
+def test_a_column_that_would_change_values_without_a_warning_fails(task, theirs, ours, outcome):
+    task.at_source(f"CREATE TABLE t (id INT PRIMARY KEY, v {theirs})")
+    task.at_destination(f"CREATE TABLE t (id INT PRIMARY KEY, v {ours})")
+    assert not_passed(task.precheck(existing_tables="proceed")) == {"destination-tables": outcome}
+
+
+@pytest.mark.parametrize("phases", [["schema", "full"], ["full"]])
+def test_tables_with_foreign_keys_can_be_cleared_away(task, phases):
+    child = "CREATE TABLE c (id INT PRIMARY KEY, CONSTRAINT named FOREIGN KEY (id) REFERENCES marks (id))"
+    task.at_source(child)
+    task.at_destination("CREATE TABLE marks (id INT PRIMARY KEY)", child, "INSERT INTO marks VALUES (1)")
+    mend(task.destination, task.precheck(phases=phases)["destination-tables"])
+    assert task.start().await_exit() == 0, task.log
+    assert task.differences() == []

@@ -133,3 +133,12 @@ def test_the_position_moves_while_only_unselected_tables_change(task):
     task.source.execute(f"CREATE DATABASE {task.database}_other", "FLUSH BINARY LOGS")
     log = int(task.source.execute("SHOW MASTER STATUS")[0][0].split(".")[1])
     wait_for(lambda: task.checkpoint("applied")[0]["position"]["log"] == log, "the checkpoint to reach the new file")
+
+
+def test_a_row_that_moves_with_its_unique_counter(task, to_source):
+    task.at_source("CREATE TABLE t (id INT PRIMARY KEY, n INT AUTO_INCREMENT UNIQUE)")
+    fill(task, "t", "n, n")
+    start_and_hold_halfway(task, to_source)
+    task.at_source("UPDATE t SET id = 9000 WHERE id = 1")
+    to_source.release()
+    task.assert_exact()

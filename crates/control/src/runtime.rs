@@ -1,5 +1,7 @@
 //! Connects a task definition to its connectors and the engine.
 
+mod disk;
+
 use std::path::{Path, PathBuf};
 
 use penstock_core::{Destination, ErrorKind, Source};
@@ -55,7 +57,7 @@ pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl F
     .await;
     for check in unreported {
         report(match check {
-            Check::ChangeLogDisk => penstock_mysql::precheck::change_log_disk(task, data_dir),
+            Check::ChangeLogDisk => disk::change_log_disk(task, data_dir),
             _ => Finding::failed(
                 check,
                 "Not checked, because an earlier item failed.",

@@ -40,6 +40,8 @@ pub struct SessionSettings {
     /// Microseconds since 1970.
     pub timestamp_us: Option<u64>,
     pub explicit_defaults_for_timestamp: Option<bool>,
+    /// The increment and the offset.
+    pub auto_increment: Option<(u16, u16)>,
 }
 
 /// DDL in MySQL's dialect, with every table name qualified.

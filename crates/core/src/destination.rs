@@ -105,6 +105,9 @@ pub trait DestinationSession: Send {
     /// Drops the child's foreign keys to the parent, if there are any.
     async fn drop_foreign_keys(&mut self, child: &TableName, parent: &TableName) -> Result<()>;
 
+    /// Makes sure that the table generates no id below `next`.
+    async fn raise_counter(&mut self, table: &TableName, next: u64) -> Result<()>;
+
     async fn empty_table(&mut self, table: &TableName) -> Result<()>;
 
     /// Does nothing if it does not exist.
@@ -113,6 +116,6 @@ pub trait DestinationSession: Send {
     /// Sums up the tables' definitions, absent ones included, once any DDL of an earlier claim has ended.
     async fn fingerprint(&mut self, tables: &[TableName]) -> Result<String>;
 
-    /// `DestinationRefused` and `AccessDenied` mean that it did not run; after any other error it may have.
+    /// After `Connection` it may have run; after any other error it has not, and the session can go on.
     async fn run_ddl(&mut self, statement: &Statement) -> Result<()>;
 }

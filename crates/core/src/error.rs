@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Tls,
     SourceRefused,
     DestinationRefused,
+    /// The destination refused DDL because of an index that it has or lacks.
+    IndexesDiffer,
     ValueChanged,
     RowTooLarge,
     RowMissing,
@@ -54,9 +56,12 @@ impl ErrorKind {
     pub fn retry_class(self) -> Option<RetryClass> {
         match self {
             Self::Connection => Some(RetryClass::Connection),
-            Self::AccessDenied | Self::Tls | Self::SourceRefused | Self::DestinationRefused | Self::Disk => {
-                Some(RetryClass::Other)
-            }
+            Self::AccessDenied
+            | Self::Tls
+            | Self::SourceRefused
+            | Self::DestinationRefused
+            | Self::IndexesDiffer
+            | Self::Disk => Some(RetryClass::Other),
             _ => None,
         }
     }
@@ -73,7 +78,7 @@ impl ErrorKind {
             ),
             Self::Tls => ("tls", "Check the TLS mode and the certificate files against the server's TLS set-up."),
             Self::SourceRefused => ("source-refused", "Mend the cause at the source, then resume the task."),
-            Self::DestinationRefused => {
+            Self::DestinationRefused | Self::IndexesDiffer => {
                 ("destination-refused", "Mend the cause at the destination, then resume the task.")
             }
             Self::ValueChanged => (

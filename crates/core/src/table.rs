@@ -86,6 +86,8 @@ pub struct Column {
     pub charset: Option<Charset>,
     pub nullable: bool,
     pub generated: bool,
+    /// A stored generated column whose value depends on the time zone of the session that wrote the row.
+    pub zone_dependent: bool,
 }
 
 impl Column {
@@ -192,7 +194,20 @@ impl Table {
             let usable = |&index: &usize| !self.columns[index].nullable && !self.columns[index].generated;
             key.is_unique() && self.key_columns(key).is_some_and(|columns| columns.iter().all(usable))
         };
-        self.keys.iter().find(|key| key.kind == KeyKind::Primary).or_else(|| self.keys.iter().find(identifies))
+        // A part of MariaDB's primary key can be a period, which is no column.
+        let is_primary = |key: &&Key| key.kind == KeyKind::Primary && self.key_columns(key).is_some();
+        self.keys.iter().find(is_primary).or_else(|| self.keys.iter().find(identifies))
+    }
+
+    /// Whether the server may have made this index itself, for a foreign key. It then drops or renames it without
+    /// being told once another index will do, which the destination's explicit copy of it does not follow.
+    pub fn may_be_implicit(&self, key: &Key) -> bool {
+        let is_for = |foreign: &ForeignKey| {
+            let named_alike =
+                foreign.name == key.name || foreign.columns.first().is_some_and(|first| key.name.starts_with(first));
+            named_alike && key.column_names().eq(foreign.columns.iter().map(String::as_str))
+        };
+        key.kind == KeyKind::Plain && self.foreign_keys.iter().any(is_for)
     }
 
     pub fn identity_columns(&self) -> Option<Vec<usize>> {

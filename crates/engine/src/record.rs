@@ -50,6 +50,8 @@ pub(crate) struct TableRecord {
     /// The task created it, so it holds nobody else's rows, and may be emptied or dropped.
     pub owned: bool,
     pub lacks_foreign_keys: bool,
+    /// It was created with explicit copies of indexes that the source may drop or rename by itself.
+    pub has_doubtful_indexes: bool,
     /// DDL up to here may have run before or during the copy, so it cannot be replayed.
     pub read_until: Option<Position>,
     pub rows_estimated: u64,
@@ -66,7 +68,15 @@ pub(crate) enum Intake {
 
 impl TableRecord {
     pub fn new(state: TableState, layout: Option<Arc<Table>>, owned: bool) -> Self {
-        Self { state, layout, owned, lacks_foreign_keys: false, read_until: None, rows_estimated: 0 }
+        Self {
+            state,
+            layout,
+            owned,
+            lacks_foreign_keys: false,
+            has_doubtful_indexes: false,
+            read_until: None,
+            rows_estimated: 0,
+        }
     }
 
     pub fn is_live(&self) -> bool {

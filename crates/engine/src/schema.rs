@@ -81,7 +81,9 @@ impl<'a> Schema<'a> {
             let indexes = if task.copies() { Indexes::Essential } else { Indexes::All };
             self.destination.create_table(&definition, indexes).await?;
             self.checkpoint.update(name, |record| {
-                record.lacks_foreign_keys = !definition.layout.foreign_keys.is_empty();
+                let layout = &definition.layout;
+                record.lacks_foreign_keys = !layout.foreign_keys.is_empty();
+                record.has_doubtful_indexes = layout.keys.iter().any(|key| layout.may_be_implicit(key));
                 record.state =
                     if task.copies() { TableState::Copying { definition, floor: None } } else { TableState::Live };
             });
@@ -119,6 +121,17 @@ impl<'a> Schema<'a> {
         }
         self.commit(&changed).await?;
         Ok(!changed.is_empty())
+    }
+
+    /// Ids that were used at the source and deleted again must not be handed out a second time after cutover.
+    pub async fn carry_counters(&mut self) -> Result<()> {
+        let mut source = self.attempt.source().await?;
+        for name in self.checkpoint.names_where(|record| record.owned) {
+            if let Some(next) = source.describe(&name).await?.and_then(|(definition, _)| definition.auto_increment) {
+                self.destination.raise_counter(&name, next).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Finishes what an earlier step or attempt has left to do.

@@ -24,6 +24,7 @@ use penstock_model::Endpoint;
 use tokio::time::{Instant, MissedTickBehavior};
 
 use self::follower::Follower;
+use self::statements::StatementReader;
 use crate::source::Session;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -41,8 +42,8 @@ pub(crate) async fn capture(
 ) -> Result<Infallible> {
     let mut connection = Session::open(endpoint, Some(&from)).await?.connection;
     let server = connection.server.clone();
-    let collations = connection.collations().await?.into_iter().collect();
-    let mut follower = Follower::new(endpoint, selection, server.dialect, collations, &from, catalog, sink)?;
+    let statements = StatementReader::new(&mut connection, endpoint, selection).await?;
+    let mut follower = Follower::new(statements, &from, catalog, sink)?;
     let (file, offset) = follower.start();
 
     // Without the capability, MariaDB rewrites its own events for old replicas and cannot send XA at all.

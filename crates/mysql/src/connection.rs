@@ -8,7 +8,7 @@ use mysql_async::prelude::Queryable;
 use mysql_async::{ClientIdentity, Conn, DriverError, OptsBuilder, SslOpts};
 use penstock_core::{Error, ErrorKind, Result};
 use penstock_model::{Endpoint, Tls, TlsMode};
-use penstock_sql::Dialect;
+use penstock_sql::{DefaultCollations, Dialect};
 
 use crate::errors::{self, Side};
 
@@ -75,6 +75,8 @@ pub(crate) struct Connection {
     pub server: Server,
     /// A large result is being read; see `Drop`.
     pub streaming: bool,
+    /// Read when first needed.
+    pub default_collations: Option<DefaultCollations>,
 }
 
 impl Connection {
@@ -85,7 +87,7 @@ impl Connection {
         let opening = async {
             check_tls_files(&endpoint.tls)?;
             let conn = sign_in(endpoint).await.map_err(|failure| server.error(&failure))?;
-            let mut connection = Self { conn: Some(conn), server, streaming: false };
+            let mut connection = Self { conn: Some(conn), server, streaming: false, default_collations: None };
             connection.set_up().await?;
             Ok(connection)
         };
@@ -105,7 +107,7 @@ impl Connection {
         self.server.max_packet = facts.number(2).unwrap_or(1 << 20);
         self.server.version = version;
         self.run(
-            "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, \
+            "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, completion_type = 0, \
              sql_quote_show_create = 1, sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1, \
              sql_select_limit = 18446744073709551615, net_write_timeout = 3600, wait_timeout = 604800",
         )

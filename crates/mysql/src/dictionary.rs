@@ -2,7 +2,7 @@
 
 use penstock_core::{Charset, ErrorKind, Result, TableDefinition, TableName};
 use penstock_model::{DatabaseSummary, Endpoint, ServerSummary, TableSummary, TaskDefinition};
-use penstock_sql::{quote_table, string_literal};
+use penstock_sql::{DefaultCollations, quote_table, string_literal};
 
 use crate::connection::Connection;
 use crate::errors::{NO_SUCH_OBJECT, Side};
@@ -75,8 +75,23 @@ impl Connection {
         let unsupported = |cause: &dyn std::fmt::Display| {
             ErrorKind::Unsupported.because(format!("The definition of {name} cannot be read: {cause}"))
         };
-        let text = std::str::from_utf8(row.bytes(1)).map_err(|error| unsupported(&error))?;
-        penstock_sql::describe(name, text, self.server.dialect).map(Some).map_err(|error| unsupported(&error))
+        let text =
+            String::from_utf8(penstock_sql::with_hex_literals(row.bytes(1))).map_err(|error| unsupported(&error))?;
+        let dialect = self.server.dialect;
+        penstock_sql::describe(name, &text, dialect, self.default_collations().await?)
+            .map(Some)
+            .map_err(|error| unsupported(&error))
+    }
+
+    pub async fn default_collations(&mut self) -> Result<&DefaultCollations> {
+        if self.default_collations.is_none() {
+            let rows = self
+                .rows("SELECT character_set_name, default_collate_name FROM information_schema.character_sets")
+                .await?;
+            let defaults = rows.iter().map(|row| charset(&row.text(0), &row.text(1)));
+            self.default_collations = Some(defaults.filter_map(|it| Some((it.name, it.collation?))).collect());
+        }
+        Ok(self.default_collations.get_or_insert_default())
     }
 
     /// Character set and collation by id.

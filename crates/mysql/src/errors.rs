@@ -6,6 +6,8 @@ use penstock_core::{Error, ErrorKind};
 pub(crate) const DUPLICATE_KEY: u16 = 1062;
 pub(crate) const NO_SUCH_OBJECT: &[u16] = &[1049, 1146];
 pub(crate) const DENIED: &[u16] = &[1044, 1045, 1130, 1142, 1143, 1227, 1698];
+/// An index that is already there, is not there, or is needed by a foreign key.
+const INDEX_CLASH: &[u16] = &[1061, 1091, 1176, 1553];
 const BINLOG_UNREADABLE: u16 = 1236;
 const PACKET_TOO_LARGE: u16 = 1153;
 /// Too many connections, shutdown, network faults, and a connection that was killed or timed out.
@@ -41,6 +43,7 @@ pub(crate) fn classify(failure: &DriverFailure, side: Side, address: &str) -> Er
                 code if DENIED.contains(&code) => ErrorKind::AccessDenied,
                 BINLOG_UNREADABLE => ErrorKind::LogGone,
                 PACKET_TOO_LARGE => ErrorKind::RowTooLarge,
+                code if side == Side::Destination && INDEX_CLASH.contains(&code) => ErrorKind::IndexesDiffer,
                 _ if side == Side::Destination => ErrorKind::DestinationRefused,
                 _ => ErrorKind::SourceRefused,
             };

@@ -7,7 +7,6 @@ mod existing;
 mod objects;
 mod privileges;
 
-pub use capacity::change_log_disk;
 use penstock_core::{Error, Result, Selection};
 use penstock_model::{Check, Endpoint, Finding, Phase, Problem, TaskDefinition};
 

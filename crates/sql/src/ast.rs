@@ -48,7 +48,10 @@ pub(crate) enum Ddl {
         action: String,
         name: TableName,
     },
-    Dml,
+    /// With its target, if that is a single table.
+    Dml(Option<TableName>),
+    /// Logged only by a session that logs statements.
+    CreateTemporary(TableName),
     /// Accounts, maintenance, temporary tables.
     Irrelevant,
 }
@@ -86,6 +89,8 @@ pub(crate) struct ColumnDefinition {
     pub auto_increment: bool,
     /// Its default differs from one evaluation to the next.
     pub volatile_default: bool,
+    /// The columns and functions that a stored generated column names.
+    pub stored_from: Vec<String>,
     pub keys: Vec<Key>,
     pub foreign_key: Option<ForeignKey>,
 }

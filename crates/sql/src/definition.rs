@@ -7,14 +7,13 @@ use penstock_core::{Charset, Indexes, Key, KeyKind, TableDefinition, TableName, 
 use crate::ast::{CreateTable, Ddl, Element};
 use crate::layout;
 use crate::lexer::{Dialect, SyntaxError};
-use crate::parser::{Parsed, Parser, Rewrite, rewritten};
+use crate::parser::{DefaultCollations, Parsed, Parser, Rewrite, rewritten};
 
 pub fn is_transactional_engine(engine: &str) -> bool {
     ["innodb", "rocksdb", "tokudb", "xengine"].iter().any(|name| name.eq_ignore_ascii_case(engine))
 }
 
-fn parse(text: &str, dialect: Dialect, database: &str) -> Parsed<(CreateTable, Vec<Rewrite>)> {
-    let mut parser = Parser::new(text, dialect, database)?;
+fn parse(mut parser: Parser<'_>) -> Parsed<(CreateTable, Vec<Rewrite>)> {
     match parser.statement()? {
         Ddl::CreateTable(create) if !create.elements.is_empty() => Ok((*create, parser.rewrites)),
         _ => Err(SyntaxError("it is not a table".into())),
@@ -22,14 +21,21 @@ fn parse(text: &str, dialect: Dialect, database: &str) -> Parsed<(CreateTable, V
 }
 
 /// Reads the output of `SHOW CREATE TABLE`.
-pub fn describe(name: &TableName, text: &str, dialect: Dialect) -> Result<TableDefinition, SyntaxError> {
-    let (create, mut rewrites) = parse(text, dialect, &name.database)?;
+pub fn describe(
+    name: &TableName,
+    text: &str,
+    dialect: Dialect,
+    default_collations: &DefaultCollations,
+) -> Result<TableDefinition, SyntaxError> {
+    let mut parser = Parser::new(text, dialect, &name.database)?;
+    parser.default_collations = Some(default_collations);
+    let (create, mut rewrites) = parse(parser)?;
     let counter = create.options.auto_increment.clone();
     if let Some((_, span)) = &counter {
         rewrites.push((text[..span.start].trim_end().len()..span.end, String::new()));
     }
     Ok(TableDefinition {
-        layout: Arc::new(layout::create(create, &Charset::default())?),
+        layout: Arc::new(layout::create(create, &Charset::default(), true)?.table),
         create: rewritten(text, 0..text.len(), &rewrites),
         auto_increment: counter.map(|(next, _)| next),
     })
@@ -49,17 +55,17 @@ impl CreateStatement {
         let (text, layout) = (&definition.create, &definition.layout);
         // Only the commas matter here, so every version comment is read as code.
         let dialect = Dialect { version: u32::MAX, ..Dialect::default() };
-        let (create, _) = parse(text, dialect, &layout.name.database)?;
+        let (create, _) = parse(Parser::new(text, dialect, &layout.name.database)?)?;
         let counter_column = create.elements.iter().find_map(|(element, _)| match element {
             Element::Column(column) if column.auto_increment => Some(column.column.name.as_str()),
             _ => None,
         });
+        let leads_with_counter =
+            |key: &Key| key.column_names().next().zip(counter_column).is_some_and(|(a, b)| same_identifier(a, b));
         let cannot_wait = |key: &Key| {
-            let leads_with_counter =
-                key.column_names().next().zip(counter_column).is_some_and(|(a, b)| same_identifier(a, b));
             // Without a primary key, InnoDB stores rows by the first unique key; adding that later rebuilds the table.
             key.kind == KeyKind::Primary
-                || leads_with_counter
+                || leads_with_counter(key)
                 || layout.identity().is_some_and(|it| it.name == key.name)
         };
         let (mut essentials, mut deferred) = (Vec::new(), Vec::new());
@@ -71,6 +77,9 @@ impl CreateStatement {
                 _ => essentials.push(clause),
             }
         }
+        // MyISAM lets the counter be a later part of a key, and InnoDB does not.
+        let unindexed_counter = counter_column.filter(|_| !layout.keys.iter().any(leads_with_counter));
+        essentials.extend(unindexed_counter.map(|name| format!("KEY ({})", crate::quote(name))));
         let start = create.elements.first().map_or(0, |(_, span)| span.start);
         let end = create.elements.last().map_or(0, |(_, span)| span.end);
         let counter = definition.auto_increment.map(|next| format!(" AUTO_INCREMENT={next}")).unwrap_or_default();

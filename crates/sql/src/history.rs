@@ -1,6 +1,6 @@
 //! Schema history: what a logged statement means for the selected tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use penstock_core::{
@@ -10,8 +10,8 @@ use penstock_core::{
 
 use crate::ast::{Alteration, CreateMode, CreateTable, Ddl};
 use crate::lexer::{Dialect, SyntaxError, Token};
-use crate::parser::{Parsed, Parser, Rewrite, rewritten};
-use crate::{charset_clause, layout, quote_table};
+use crate::parser::{DefaultCollations, Parsed, Parser, Rewrite, rewritten};
+use crate::{charset_clause, layout, quote_table, scan};
 
 const SUMMARY_CHARS: usize = 300;
 
@@ -20,11 +20,16 @@ pub struct Origin {
     pub dialect: Dialect,
     pub database: String,
     pub server_charset: Charset,
+    pub default_collations: DefaultCollations,
+    /// Whether a table that names no engine gets a transactional one.
+    pub transactional_by_default: bool,
     pub settings: SessionSettings,
     /// Whether the offset in `settings` holds at all dates.
     pub zone_is_fixed: bool,
     /// Whether the text is exactly what the server ran. Bytes that are not text can make it differ.
     pub verbatim: bool,
+    /// The client did not send it in UTF-8, which matters for strings that stand for bytes.
+    pub transcoded: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -43,10 +48,21 @@ pub fn interpret(
     catalog: &Catalog,
 ) -> Result<Interpretation, SyntaxError> {
     let mut parser = Parser::new(text, origin.dialect, &origin.database)?;
+    parser.default_collations = Some(&origin.default_collations);
     let parsed = parser.statement();
     let mentioned = || mentions_selection(&parser.tokens, origin, selection);
     let ddl = match parsed {
-        Ok(Ddl::Dml) if mentioned() => return Ok(Interpretation::RowsByStatement),
+        // By database, because a view or a trigger beside a selected table can write to it.
+        Ok(Ddl::Dml(Some(target))) if selection.touches(&target.database) => {
+            return Ok(Interpretation::RowsByStatement);
+        }
+        Ok(Ddl::Dml(None)) if selection.touches(&origin.database) || mentioned() => {
+            return Ok(Interpretation::RowsByStatement);
+        }
+        // What that session does to its temporary table could not be told from what it does to the real one.
+        Ok(Ddl::CreateTemporary(name)) if catalog.tables.contains_key(&name) => {
+            return Ok(Interpretation::RowsByStatement);
+        }
         Ok(ddl) => ddl,
         Err(error) => {
             let reaches_further =
@@ -61,6 +77,7 @@ pub fn interpret(
     let summary = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(SUMMARY_CHARS).collect();
     let mut reading = Reading {
         text,
+        is_exact: origin.verbatim && !(origin.transcoded && scan::has_byte_string(&parser.tokens)),
         rewrites: parser.rewrites,
         origin,
         selection,
@@ -85,6 +102,7 @@ fn mentions_selection(tokens: &[Token], origin: &Origin, selection: &Selection) 
 
 struct Reading<'a> {
     text: &'a str,
+    is_exact: bool,
     rewrites: Vec<Rewrite>,
     origin: &'a Origin,
     selection: &'a Selection,
@@ -148,7 +166,7 @@ impl Reading<'_> {
             if change.tables.is_empty() && change.databases.is_empty() && change.kind != SchemaChangeKind::NotFollowed {
                 return Interpretation::Unrelated;
             }
-        } else if !self.origin.verbatim || change.tables.iter().any(|(_, fate)| *fate == TableFate::Unknown) {
+        } else if !self.is_exact || change.tables.iter().any(|(_, fate)| *fate == TableFate::Unknown) {
             change.kind = SchemaChangeKind::Recopy;
         }
         Interpretation::Change(Box::new(self.change))
@@ -179,13 +197,15 @@ impl Reading<'_> {
         self.run(rewritten(self.text, 0..self.text.len(), &self.rewrites).trim().into());
     }
 
-    /// For a statement that moves data about: it is a swap if it leaves every layout as it was.
+    /// For a statement that moves data about: it is a swap if it leaves the same names of tables and columns.
     fn mark_swap(&mut self) {
-        let unchanged = |name: &TableName| match self.fate(name) {
-            TableFate::Known(layout) => self.catalog.layout(name) == Some(&layout),
-            _ => self.catalog.layout(name).is_none(),
+        let column_names =
+            |layout: &Table| layout.columns.iter().map(|it| it.name.to_lowercase()).collect::<BTreeSet<_>>();
+        let looks_alike = |name: &TableName| {
+            let after = if let TableFate::Known(layout) = self.fate(name) { Some(column_names(&layout)) } else { None };
+            after == self.catalog.layout(name).map(|layout| column_names(layout))
         };
-        if self.change.kind == SchemaChangeKind::Define && self.change.involved.iter().all(unchanged) {
+        if self.change.kind == SchemaChangeKind::Define && self.change.involved.iter().all(looks_alike) {
             self.change.kind = SchemaChangeKind::Swap;
         }
     }
@@ -213,7 +233,9 @@ impl Reading<'_> {
                 // The destination's database may have another default.
                 self.rewrites.push((last.end + 1..last.end + 1, format!(" {} ", charset_clause(&default))));
             }
-            TableFate::Known(Arc::new(layout::create(create, &default)?))
+            let created = layout::create(create, &default, self.origin.transactional_by_default)?;
+            self.is_exact &= !created.diverges;
+            TableFate::Known(Arc::new(created.table))
         };
         self.set(&name, fate);
         self.run_as_written();
@@ -234,7 +256,7 @@ impl Reading<'_> {
             TableFate::Unknown => self.set(&name, TableFate::Unknown),
             TableFate::Known(old) => {
                 let altered = layout::alter(&old, alteration, self.database_charset(&name.database))?;
-                if altered.unrepeatable || (altered.zone_dependent && !self.origin.zone_is_fixed) {
+                if altered.unrepeatable || altered.diverges || (altered.zone_dependent && !self.origin.zone_is_fixed) {
                     self.change.kind = SchemaChangeKind::Recopy;
                 }
                 if !altered.renamed_columns.is_empty() {

@@ -1,6 +1,6 @@
 //! Works out a table's layout from its DDL, as the server does.
 
-use penstock_core::{Charset, Column, ColumnType, ForeignKey, KeyKind, Table, TableName, same_identifier};
+use penstock_core::{Charset, Column, ColumnType, ForeignKey, Key, KeyKind, Table, TableName, same_identifier};
 
 use crate::ast::{AlterAction, Alteration, ColumnDefinition, CreateTable, KeyDefinition, Placement};
 use crate::is_transactional_engine;
@@ -15,20 +15,25 @@ pub(crate) struct Altered {
     pub unrepeatable: bool,
     /// Values were converted between TIMESTAMP and another type, by the session's time zone.
     pub zone_dependent: bool,
+    /// The same statement would leave the destination with other keys.
+    pub diverges: bool,
 }
 
-pub(crate) fn create(create: CreateTable, database_charset: &Charset) -> Parsed<Table> {
+pub(crate) fn create(create: CreateTable, database_charset: &Charset, transactional: bool) -> Parsed<Altered> {
     let empty = Table {
         name: create.name,
         columns: Vec::new(),
         keys: Vec::new(),
         foreign_keys: Vec::new(),
         charset: database_charset.clone(),
-        transactional: true,
+        transactional,
     };
     let actions = create.elements.into_iter().filter_map(|(element, _)| element.into_action(None, false)).collect();
     let alteration = Alteration { actions, options: create.options, ..Alteration::default() };
-    Ok(alter(&empty, alteration, database_charset)?.table)
+    let mut created = alter(&empty, alteration, database_charset)?;
+    // There are no rows yet.
+    created.unrepeatable = false;
+    Ok(created)
 }
 
 pub(crate) fn alter(old: &Table, alteration: Alteration, database_charset: &Charset) -> Parsed<Altered> {
@@ -43,16 +48,25 @@ pub(crate) fn alter(old: &Table, alteration: Alteration, database_charset: &Char
     table.transactional = options.engine.map_or(old.transactional, |engine| is_transactional_engine(&engine));
     // Without a key, or in another engine, the destination stores rows in an order of its own.
     let unrepeatable = ignores_duplicates && (old.identity().is_none() || !old.transactional);
-    let mut altered = Altered { table, renamed_columns: Vec::new(), unrepeatable, zone_dependent: false };
+    let mut altered =
+        Altered { table, renamed_columns: Vec::new(), unrepeatable, zone_dependent: false, diverges: false };
 
     drop_and_rename_keys(&mut altered.table, &actions);
     let (keys, foreign_keys) = altered.change_columns(old, actions)?;
     let table = &mut altered.table;
-    for key in keys {
-        add_key(table, key);
+    for definition in keys {
+        // The source may drop its implicit index and give that name to the new key.
+        let key = &definition.key;
+        let takes_name = |other: &Key| old.may_be_implicit(other) && key.column_names().next() == Some(&other.name);
+        altered.diverges |= key.is_unique() && key.name.is_empty() && table.keys.iter().any(takes_name);
+        add_key(table, definition);
     }
     for key in foreign_keys {
-        add_foreign_key(table, key);
+        add_foreign_key(table, old, key);
+    }
+    // Other engines accept foreign keys and forget them, which the destination's InnoDB would not.
+    if !table.transactional {
+        altered.diverges |= !std::mem::take(&mut table.foreign_keys).is_empty();
     }
     let primary = table.keys.iter().find(|key| key.kind == KeyKind::Primary).and_then(|key| table.key_columns(key));
     for index in primary.unwrap_or_default() {
@@ -70,8 +84,13 @@ pub(crate) fn alter(old: &Table, alteration: Alteration, database_charset: &Char
 pub(crate) fn resolve(stated: Charset, current: &Charset, default: &Charset) -> Charset {
     match stated.name.as_str() {
         "default" => Charset { name: default.name.clone(), collation: stated.collation.or(default.collation.clone()) },
-        "" => Charset { name: current.name.clone(), ..stated },
-        _ => stated,
+        "" if !current.name.is_empty() => resolve(Charset { name: current.name.clone(), ..stated }, current, default),
+        name => {
+            let in_full = |collation: String| {
+                if collation.starts_with("uca") { format!("{name}_{collation}") } else { collation }
+            };
+            Charset { name: name.into(), collation: stated.collation.map(in_full) }
+        }
     }
 }
 
@@ -130,6 +149,7 @@ impl Altered {
     ) -> Parsed<(Vec<KeyDefinition>, Vec<ForeignKey>)> {
         let mut kept: Vec<Option<Column>> = old.columns.iter().cloned().map(Some).collect();
         let mut placed: Vec<(Column, Option<Placement>)> = Vec::new();
+        let mut generated = Vec::new();
         let (mut keys, mut foreign_keys, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
         for action in &actions {
             if let AlterAction::DropColumn(name) = action
@@ -160,13 +180,18 @@ impl Altered {
                     // A column that is made AUTO_INCREMENT renumbers its zeros and NULLs.
                     let fresh = existing.filter(|_| replaces.is_some()).is_none_or(|index| old.columns[index].nullable);
                     self.unrepeatable |= definition.auto_increment && fresh;
+                    generated.push((column.name.clone(), definition.stored_from));
                     match (replaces, existing, just_added) {
-                        (None, ..) => placed.push((column, placement)),
+                        (None, ..) => {
+                            // A key keeps a column that is dropped and added again in one statement.
+                            dropped.retain(|name: &String| !same_identifier(name, &column.name));
+                            placed.push((column, placement));
+                        }
                         (Some(from), Some(index), _) => {
                             let is_timestamp = |it: &Column| matches!(it.kind, ColumnType::Timestamp { .. });
                             self.zone_dependent |= is_timestamp(&column) != is_timestamp(&old.columns[index]);
                             self.renamed_columns.push((from, column.name.clone()));
-                            kept[index] = placement.is_none().then(|| column.clone());
+                            kept[index] = Some(column.clone());
                             placed.extend(placement.map(|placement| (column, Some(placement))));
                         }
                         (Some(_), None, Some(index)) => {
@@ -184,6 +209,7 @@ impl Altered {
         self.renamed_columns.retain(|(from, to)| from != to);
         self.table.columns = kept.into_iter().flatten().collect();
         for (column, placement) in placed {
+            self.table.columns.retain(|moved| !same_identifier(&moved.name, &column.name));
             let index = match placement {
                 None => self.table.columns.len(),
                 Some(Placement::First) => 0,
@@ -193,16 +219,30 @@ impl Altered {
             };
             self.table.columns.insert(index, column);
         }
+        for (name, inputs) in generated {
+            self.mark_zone_dependence(&name, &inputs);
+        }
         self.carry_keys(&dropped);
         Ok((keys, foreign_keys))
     }
 
+    fn mark_zone_dependence(&mut self, name: &str, inputs: &[String]) {
+        let table = &self.table;
+        let uses_zone = inputs.iter().any(|input| {
+            ["from_unixtime", "unix_timestamp"].iter().any(|function| input.eq_ignore_ascii_case(function))
+                || table
+                    .column_index(input)
+                    .is_some_and(|at| matches!(table.columns[at].kind, ColumnType::Timestamp { .. }))
+        });
+        if let Some(index) = table.column_index(name) {
+            self.table.columns[index].zone_dependent = uses_zone;
+        }
+    }
+
     fn carry_keys(&mut self, dropped: &[String]) {
-        // A key keeps a column that is dropped and added again in one statement.
-        let gone: Vec<_> = dropped.iter().filter(|name| self.table.column_index(name).is_none()).collect();
         for key in &mut self.table.keys {
             key.parts.retain(|part| {
-                !gone.iter().any(|name| part.column.as_ref().is_some_and(|it| same_identifier(it, name)))
+                !dropped.iter().any(|name| part.column.as_ref().is_some_and(|it| same_identifier(it, name)))
             });
             rename_columns(key.parts.iter_mut().filter_map(|part| part.column.as_mut()), &self.renamed_columns);
         }
@@ -243,10 +283,15 @@ fn generated_name_prefix(table: &TableName) -> String {
     format!("{}_ibfk_", table.table)
 }
 
-fn add_foreign_key(table: &mut Table, mut key: ForeignKey) {
+/// A number is not used again in the statement that drops its key.
+fn add_foreign_key(table: &mut Table, old: &Table, mut key: ForeignKey) {
     if key.name.is_empty() {
         let prefix = generated_name_prefix(&table.name);
-        let numbers = table.foreign_keys.iter().filter_map(|key| key.name.strip_prefix(&prefix)?.parse::<u32>().ok());
+        let numbers = table
+            .foreign_keys
+            .iter()
+            .chain(&old.foreign_keys)
+            .filter_map(|key| key.name.strip_prefix(&prefix)?.parse::<u32>().ok());
         key.name = format!("{prefix}{}", u64::from(numbers.max().unwrap_or(0)) + 1);
     }
     if !table.foreign_keys.iter().any(|other| same_identifier(&other.name, &key.name)) {

@@ -5,6 +5,7 @@ mod column;
 mod statement;
 mod table;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use penstock_core::TableName;
@@ -18,12 +19,18 @@ pub(crate) type Parsed<T> = Result<T, SyntaxError>;
 /// Text to put in the place of a span when the statement is rendered for a destination.
 pub(crate) type Rewrite = (Range<usize>, String);
 
+/// By character set. Servers differ in these, so a destination is told the collation that the source implied.
+pub type DefaultCollations = BTreeMap<String, String>;
+
 pub(crate) struct Parser<'a> {
     text: &'a str,
     pub tokens: Vec<Token>,
     at: usize,
     dialect: Dialect,
     database: &'a str,
+    pub default_collations: Option<&'a DefaultCollations>,
+    /// Where the last `CHARACTER SET x` ends.
+    charset_end: Option<usize>,
     /// The table that the statement is about, once that is known.
     pub subject: Option<TableName>,
     pub rewrites: Vec<Rewrite>,
@@ -32,7 +39,17 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, dialect: Dialect, database: &'a str) -> Parsed<Self> {
         let tokens = Lexer::new(text, dialect).collect::<Parsed<_>>()?;
-        Ok(Self { text, tokens, at: 0, dialect, database, subject: None, rewrites: Vec::new() })
+        Ok(Self {
+            text,
+            tokens,
+            at: 0,
+            dialect,
+            database,
+            default_collations: None,
+            charset_end: None,
+            subject: None,
+            rewrites: Vec::new(),
+        })
     }
 
     pub fn peek(&self) -> Option<&Token> {

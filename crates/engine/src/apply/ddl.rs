@@ -2,9 +2,11 @@
 //! tables are copied again.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use penstock_core::{
-    ErrorKind, Occupancy, Position, Result, SchemaChange, SchemaChangeKind, Statement, TableFate, TableName,
+    ErrorKind, Occupancy, Position, Result, SchemaChange, SchemaChangeKind, Statement, Table, TableFate, TableName,
+    same_identifier,
 };
 use penstock_model::EventLevel;
 
@@ -71,7 +73,12 @@ impl Applier<'_> {
                 self.make_room(change).await?;
                 self.checkpoint.put(Entry::Intent(Some(Intent { position, fingerprint })));
                 self.commit().await?;
-                self.run(statement, &change.summary).await?;
+                match self.run(statement, &change.summary).await {
+                    Err(error) if error.kind() == ErrorKind::IndexesDiffer && self.can_have_drifted(change) => {
+                        return self.copy_again(change).await;
+                    }
+                    result => result?,
+                }
             }
         }
         // In the statement's order, because a table can pass through several names.
@@ -95,11 +102,17 @@ impl Applier<'_> {
         Ok(())
     }
 
+    fn can_have_drifted(&self, change: &SchemaChange) -> bool {
+        let mut records = change.involved.iter().filter_map(|name| self.checkpoint.tables().get(name));
+        self.attempt.task.copies() && records.any(|record| record.has_doubtful_indexes)
+    }
+
     async fn run(&mut self, statement: &Statement, summary: &str) -> Result<()> {
         if let Err(error) = self.destination.run_ddl(statement).await {
-            if matches!(error.kind(), ErrorKind::DestinationRefused | ErrorKind::AccessDenied) {
+            if error.kind() != ErrorKind::Connection {
                 // It has not run, and whatever is done to the table to let it run must not look as if it had.
-                self.attempt.destination().await?.commit(&[Entry::Intent(None).put()]).await?;
+                self.checkpoint.put(Entry::Intent(None));
+                self.checkpoint.commit(self.destination).await?;
             }
             return Err(error.context(summary));
         }
@@ -115,11 +128,15 @@ impl Applier<'_> {
                 self.destination.create_database(&to.database, charset).await?;
             }
         }
-        for (name, _) in change
-            .tables
-            .iter()
-            .filter(|(name, fate)| *fate != TableFate::Gone && !self.checkpoint.tables().contains_key(name))
-        {
+        let remaining = change.tables.iter().filter(|(_, fate)| *fate != TableFate::Gone).map(|(name, _)| name);
+        // A destination that ignores letter case shows a table under its new name already.
+        let is_new = |name: &&TableName| {
+            let is_respelling =
+                |(from, _): &(TableName, TableName)| same_identifier(&from.to_string(), &name.to_string());
+            !self.checkpoint.tables().contains_key(name) && !change.renames.iter().any(is_respelling)
+        };
+        let renamed = change.renames.iter().map(|(_, to)| to).filter(|_| change.kind != SchemaChangeKind::Recopy);
+        for name in remaining.chain(renamed).filter(is_new) {
             if self.destination.occupancy(name).await? != Occupancy::Absent {
                 return Err(ErrorKind::TableExists
                     .because(format!("The destination already has table {name}, in the way of {}", change.summary)));
@@ -166,6 +183,14 @@ impl Applier<'_> {
                 .get(name)
                 .cloned()
                 .unwrap_or_else(|| TableRecord::new(state.clone(), None, true));
+            let has_zone_dependence =
+                |layout: &Option<Arc<Table>>| layout.iter().flat_map(|it| &it.columns).any(|it| it.zone_dependent);
+            if has_zone_dependence(&layout) && !has_zone_dependence(&record.layout) {
+                let message = format!(
+                    "{name} has gained a stored generated column that depends on the time zone. The destination works it out in UTC."
+                );
+                self.attempt.task.monitor.event(EventLevel::Warning, message);
+            }
             self.checkpoint.put(Entry::Table(name.clone(), TableRecord { layout, ..record }));
         }
         if !change.databases.is_empty() {

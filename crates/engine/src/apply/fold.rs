@@ -122,6 +122,7 @@ mod tests {
             charset: None,
             nullable: false,
             generated: false,
+            zone_dependent: false,
         };
         let key = |name: &str, kind| Key {
             name: name.into(),

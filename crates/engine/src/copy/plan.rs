@@ -56,10 +56,16 @@ pub(super) async fn hand_out(attempt: &Attempt, checkpoint: &Checkpoint, jobs: m
 
 fn take_cascade_groups(tables: &mut BTreeMap<TableName, TableCopy>) -> Vec<Vec<TableCopy>> {
     let mut links: BTreeMap<TableName, BTreeSet<TableName>> = BTreeMap::new();
-    for (child, table) in tables.iter() {
-        for key in table.layout().foreign_keys.iter().filter(|key| key.cascades()) {
-            links.entry(child.clone()).or_default().insert(key.parent.clone());
-            links.entry(key.parent.clone()).or_default().insert(child.clone());
+    let keys = || tables.values().flat_map(|child| child.layout().foreign_keys.iter().map(move |key| (child, key)));
+    let cascading: BTreeSet<_> =
+        keys().filter(|(_, key)| key.cascades()).flat_map(|(child, key)| [child.name(), &key.parent]).collect();
+    for (child, key) in keys() {
+        // A table that was already there has its other foreign keys from the start, and a cascade is checked against them.
+        let is_in_the_way =
+            !child.record.owned && (cascading.contains(child.name()) || cascading.contains(&key.parent));
+        if key.cascades() || is_in_the_way {
+            links.entry(child.name().clone()).or_default().insert(key.parent.clone());
+            links.entry(key.parent.clone()).or_default().insert(child.name().clone());
         }
     }
     let mut groups = Vec::new();

@@ -176,12 +176,22 @@ async fn write_batches(
     monitor: &Monitor,
 ) -> Result<(u64, u64)> {
     let target = Target { layout: table.definition.layout.clone(), owned: table.record.owned };
+    let write = match table.record.state {
+        _ if !target.owned => Write::InsertMissing,
+        // A unique key on the AUTO_INCREMENT column cannot wait, and slices may disagree on it until the window closes.
+        TableState::Copying { floor: Some(_), .. }
+            if target.layout.keys.iter().filter(|key| key.is_unique()).count() > 1 =>
+        {
+            Write::Upsert
+        }
+        _ => Write::Insert,
+    };
     let (mut all_rows, mut all_kept) = (0, 0);
     loop {
         let Some(batch) = queue.lock().await.recv().await else { return Ok((all_rows, all_kept)) };
         let rows = batch.len() as u64;
-        let write = if target.owned { Write::Insert(batch) } else { Write::InsertMissing(batch) };
-        let kept: u64 = destination.write(&[(target.clone(), write)]).await?.iter().sum();
+        let found = destination.write(&[(target.clone(), write(batch))]).await?;
+        let kept = if target.owned { 0 } else { found.iter().sum() };
         if commit_each_batch {
             destination.commit(&[]).await?;
         }

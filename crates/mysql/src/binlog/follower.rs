@@ -5,11 +5,8 @@ use std::sync::Arc;
 
 use mysql_async::binlog::BinlogChecksumAlg;
 use mysql_async::binlog::events::{Event, TransactionPayloadEvent};
-use penstock_core::{
-    Bookmark, Catalog, ChangeSink, Charset, ErrorKind, Position, Result, SchemaChange, Selection, Table,
-};
-use penstock_model::Endpoint;
-use penstock_sql::{Dialect, Query, TransactionControl};
+use penstock_core::{Bookmark, Catalog, ChangeSink, ErrorKind, Position, Result, SchemaChange, Table};
+use penstock_sql::{Query, TransactionControl};
 
 use super::FILE_START;
 use super::adoption::Adoption;
@@ -66,10 +63,7 @@ pub(super) struct Follower<'a> {
 
 impl<'a> Follower<'a> {
     pub fn new(
-        endpoint: &'a Endpoint,
-        selection: &'a Selection,
-        dialect: Dialect,
-        collations: HashMap<u16, Charset>,
+        statements: StatementReader<'a>,
         from: &Bookmark,
         catalog: Catalog,
         sink: &'a mut dyn ChangeSink,
@@ -81,7 +75,7 @@ impl<'a> Follower<'a> {
         let mut adoption = Adoption::default();
         adoption.review(&catalog);
         Ok(Self {
-            statements: StatementReader { endpoint, selection, dialect, collations },
+            statements,
             transactions: Transactions::new(sink, resume, from.position),
             catalog,
             adoption,

@@ -53,6 +53,9 @@ pub(super) struct QueryEvent<'a> {
     /// Only if the statement used it.
     pub time_zone: Option<String>,
     pub microseconds: u64,
+    pub auto_increment: Option<(u16, u16)>,
+    /// The ids of collations that this session has made the defaults of their character sets.
+    pub default_collations: Vec<u16>,
     pub explicit_defaults_for_timestamp: Option<bool>,
 }
 
@@ -99,8 +102,10 @@ impl<'a> QueryEvent<'a> {
             13 | 128 => self.microseconds = status.little_endian(3)?,
             16 => self.explicit_defaults_for_timestamp = Some(status.byte()? != 0),
             19 | 20 => drop(status.take(1)?),
-            7 | 8 | 18 => drop(status.take(2)?),
-            3 | 10 => drop(status.take(4)?),
+            7 | 8 => drop(status.take(2)?),
+            18 => self.default_collations.push(status.little_endian(2)? as u16),
+            3 => self.auto_increment = Some((status.little_endian(2)? as u16, status.little_endian(2)? as u16)),
+            10 => drop(status.take(4)?),
             9 | 17 | 129 => drop(status.take(8)?),
             130 => {
                 let flags = status.byte()?;
@@ -108,8 +113,10 @@ impl<'a> QueryEvent<'a> {
                 status.take(if flags & ALTER_ENDED == 0 { 0 } else { 8 })?;
             }
             131 => {
-                let pairs = status.byte()?;
-                status.take(4 * usize::from(pairs))?;
+                for _ in 0..status.byte()? {
+                    status.take(2)?;
+                    self.default_collations.push(status.little_endian(2)? as u16);
+                }
             }
             _ => return Ok(false),
         }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use penstock_core::{Catalog, Charset, ErrorKind, Result, SchemaChange, Selection, SessionSettings};
 use penstock_model::Endpoint;
-use penstock_sql::{Dialect, Interpretation, Origin, quote, string_literal};
+use penstock_sql::{
+    DefaultCollations, Dialect, Interpretation, Origin, is_transactional_engine, moments, quote, string_literal,
+};
 
 use super::query::QueryEvent;
 use crate::connection::{Connection, Fields};
@@ -18,10 +20,33 @@ pub(super) struct StatementReader<'a> {
     pub endpoint: &'a Endpoint,
     pub selection: &'a Selection,
     pub dialect: Dialect,
-    pub collations: HashMap<u16, Charset>,
+    collations: HashMap<u16, Charset>,
+    default_collations: DefaultCollations,
+    transactional_by_default: bool,
 }
 
-impl StatementReader<'_> {
+/// A session's time zone, as one offset.
+struct Zone {
+    offset: Option<String>,
+    /// The offset holds all through the year.
+    is_fixed: bool,
+    /// It holds for every moment that the statement names.
+    fits: bool,
+}
+
+impl<'a> StatementReader<'a> {
+    pub async fn new(connection: &mut Connection, endpoint: &'a Endpoint, selection: &'a Selection) -> Result<Self> {
+        let engine = connection.global("default_storage_engine").await?;
+        Ok(Self {
+            endpoint,
+            selection,
+            dialect: connection.server.dialect,
+            collations: connection.collations().await?.into_iter().collect(),
+            default_collations: connection.default_collations().await?.clone(),
+            transactional_by_default: engine.is_none_or(|engine| is_transactional_engine(&engine)),
+        })
+    }
+
     /// `None` if the statement does not concern the task.
     pub async fn read(
         &self,
@@ -30,22 +55,29 @@ impl StatementReader<'_> {
         catalog: &Catalog,
     ) -> Result<Option<SchemaChange>> {
         let (text, verbatim) = self.decode(query).await?;
-        let (time_zone, zone_is_fixed) = match &query.time_zone {
-            Some(zone) if !zone.starts_with(['+', '-']) => self.offset_of(zone, timestamp).await?,
-            fixed => (fixed.clone(), true),
+        let dialect = query.dialect(self.dialect);
+        let zone = match &query.time_zone {
+            Some(name) if !name.starts_with(['+', '-']) => self.zone(name, timestamp, moments(&text, dialect)).await?,
+            offset => Zone { offset: offset.clone(), is_fixed: true, fits: true },
         };
+        let chosen = query.default_collations.iter().filter_map(|id| self.collations.get(id).cloned());
+        let chosen = chosen.filter_map(|charset| Some((charset.name, charset.collation?)));
         let origin = Origin {
-            dialect: query.dialect(self.dialect),
+            dialect,
+            default_collations: self.default_collations.clone().into_iter().chain(chosen).collect(),
+            transactional_by_default: self.transactional_by_default,
             database: self.dialect.object_name(&query.database),
             server_charset: self.collations.get(&query.server_collation).cloned().unwrap_or_default(),
             settings: SessionSettings {
                 sql_mode: query.sql_modes(self.dialect).join(","),
-                time_zone,
+                time_zone: zone.offset,
+                auto_increment: query.auto_increment,
                 timestamp_us: Some(u64::from(timestamp) * 1_000_000 + query.microseconds),
                 explicit_defaults_for_timestamp: query.explicit_defaults_for_timestamp,
             },
-            zone_is_fixed,
-            verbatim: verbatim && !query.failed,
+            zone_is_fixed: zone.is_fixed,
+            verbatim: verbatim && zone.fits && !query.failed,
+            transcoded: text.as_bytes() != &*query.text,
         };
         // It ends before the first string, which could be a row's value or a password.
         let excerpt =
@@ -89,18 +121,27 @@ impl StatementReader<'_> {
         })
     }
 
-    /// The destination may lack a named zone, and its SYSTEM is another. Returns the zone's offset at that time,
-    /// and whether it is the same all through the year.
-    async fn offset_of(&self, zone: &str, timestamp: u32) -> Result<(Option<String>, bool)> {
-        let offsets = [0, 1, 2, 3].map(|quarter| {
-            let moment = (i64::from(timestamp) - quarter * SECONDS_IN_A_QUARTER).max(0);
-            format!("(TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME({moment})) - {moment}) DIV 60")
+    /// The destination may lack a named zone, and its SYSTEM is another, so the source is asked for offsets.
+    async fn zone(&self, name: &str, timestamp: u32, moments: Vec<Option<String>>) -> Result<Zone> {
+        let instant = |seconds: i64| format!("FROM_UNIXTIME({})", seconds.max(SECONDS_IN_A_QUARTER));
+        let quarters = [0, 1, 2, 3].map(|quarter| instant(i64::from(timestamp) - quarter * SECONDS_IN_A_QUARTER));
+        let named = moments.iter().map(|moment| moment.as_deref().map_or(instant(timestamp.into()), string_literal));
+        let offsets = quarters.into_iter().chain(named).map(|local| {
+            format!("(TIMESTAMPDIFF(SECOND, '1970-01-01', {local}) - NULLIF(FLOOR(UNIX_TIMESTAMP({local})), 0)) DIV 60")
         });
-        let setup = format!("SET time_zone = {}", string_literal(zone));
-        let row = self.ask(&setup, &format!("SELECT {}", offsets.join(", "))).await?;
-        let minutes: i32 = row.number(0).unwrap_or(0);
-        let offset =
-            format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60);
-        Ok((Some(offset), (1..4).all(|quarter| row.number(quarter) == Some(minutes))))
+        let query = format!("SELECT {}", offsets.collect::<Vec<_>>().join(", "));
+        let row = self.ask(&format!("SET time_zone = {}", string_literal(name)), &query).await?;
+        let named: Vec<i32> = (4..4 + moments.len()).filter_map(|index| row.number(index)).collect();
+        let minutes = named.first().copied().or(row.number(0)).unwrap_or(0);
+        Ok(Zone {
+            offset: Some(format!(
+                "{}{:02}:{:02}",
+                if minutes < 0 { '-' } else { '+' },
+                minutes.abs() / 60,
+                minutes.abs() % 60
+            )),
+            is_fixed: (0..4).all(|quarter| row.number(quarter) == Some(minutes)),
+            fits: named.iter().all(|&offset| offset == minutes),
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use penstock_core::{Column, ColumnType, ErrorKind, Result, Table, Target, same_identifier};
 use penstock_sql::{quote, quote_table};
 
-use super::comparison::{differences, missing_cascades};
+use super::comparison::{differences, missing_cascades, surplus_constraints};
 use crate::connection::Connection;
 
 const ROW_ALIAS: &str = "penstock_row";
@@ -72,25 +72,38 @@ impl Binding {
 fn fault(target: &Target, actual: &Table) -> Option<String> {
     let layout = &target.layout;
     let mut found = differences(layout, actual);
-    if !target.owned {
+    if target.owned {
+        found.extend(surplus_constraints(layout, actual));
+    } else {
         found.extend(missing_cascades(layout, actual));
     }
     if let Some(difference) = found.into_iter().find(|difference| difference.blocking) {
         return Some(difference.text);
     }
+    let is_in_unique_key = |column: &Column| {
+        let mut unique_columns = actual.keys.iter().filter(|key| key.is_unique()).flat_map(|key| key.column_names());
+        unique_columns.any(|name| same_identifier(name, &column.name))
+    };
     // The destination ran the same DDL as the source, so this also proves the schema history right.
     let mirrors = |(ours, theirs): &(&Column, &Column)| {
         let is_json = ours.kind == ColumnType::Json;
         let alike = std::mem::discriminant(&ours.kind) == std::mem::discriminant(&theirs.kind)
             && ours.charset_name() == theirs.charset_name()
-            && is_unsigned(ours) == is_unsigned(theirs);
+            && is_unsigned(ours) == is_unsigned(theirs)
+            && (collation(ours).is_none_or(|it| Some(it) == collation(theirs)) || !is_in_unique_key(ours));
         same_identifier(&ours.name, &theirs.name) && (alike || is_json)
     };
     let (ours, theirs) = layout.columns.iter().zip(&actual.columns).find(|pair| target.owned && !mirrors(pair))?;
-    let describe = |it: &Column| format!("{} {} {}", it.name, it.declared, it.charset_name().unwrap_or_default());
+    let describe = |it: &Column| {
+        format!("{} {} {}", it.name, it.declared, collation(it).or(it.charset_name()).unwrap_or_default())
+    };
     Some(format!("it has column {} where the source has {}", describe(theirs).trim(), describe(ours).trim()))
 }
 
 fn is_unsigned(column: &Column) -> bool {
     matches!(column.kind, ColumnType::Integer { unsigned: true, .. })
+}
+
+fn collation(column: &Column) -> Option<&str> {
+    column.charset.as_ref()?.collation.as_deref()
 }

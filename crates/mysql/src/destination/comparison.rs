@@ -55,6 +55,15 @@ pub(crate) fn missing_cascades(source: &Table, destination: &Table) -> Vec<Diffe
     missing.map(|key| blocking(format!("it lacks the cascading foreign key {} to {}", key.name, key.parent))).collect()
 }
 
+/// In a table that has run the source's own DDL, these mean that it or the schema history has gone astray.
+pub(crate) fn surplus_constraints(source: &Table, destination: &Table) -> Vec<Difference> {
+    let keys = destination.keys.iter().filter(|key| key.is_unique() && !has_key(source, key)).map(key_text);
+    let is_known = |key: &ForeignKey| source.foreign_keys.iter().any(|it| it.cascades() && same_link(it, key));
+    let cascades = destination.foreign_keys.iter().filter(|key| key.cascades() && !is_known(key));
+    let cascades = cascades.map(|key| format!("cascading foreign key {}", key.name));
+    keys.chain(cascades).map(|what| blocking(format!("it has the {what}, which the source lacks"))).collect()
+}
+
 pub(crate) fn same_link(a: &ForeignKey, b: &ForeignKey) -> bool {
     // The destination may keep table names in lower case.
     same_identifier(&a.parent.to_string(), &b.parent.to_string())
@@ -86,8 +95,29 @@ fn column_difference(source: &Column, destination: &Column) -> Option<Difference
     let (theirs, ours) = (describe(source), describe(destination));
     (theirs != ours).then(|| Difference {
         text: format!("column {} is {theirs} at the source and {ours} here", source.name),
-        blocking: !keeps_or_refuses(&source.kind, &destination.kind) || (destination.generated && !source.generated),
+        blocking: !keeps_or_refuses(&source.kind, &destination.kind)
+            || rounds_or_pads(source, destination)
+            || (destination.generated && !source.generated),
     })
+}
+
+/// FLOAT(M,D) rounds, CHAR trims and BINARY pads, all without a warning. So each needs its like at the source.
+fn rounds_or_pads(source: &Column, destination: &Column) -> bool {
+    let numbers = |column: &Column| -> Vec<u32> {
+        column.declared.split(|it: char| !it.is_ascii_digit()).skip(1).filter_map(|it| it.parse().ok()).collect()
+    };
+    let is_varying = |column: &Column| {
+        ["var", "text", "blob", "long", "json"].iter().any(|it| column.declared.to_lowercase().contains(it))
+    };
+    let width = |column: &Column| numbers(column).first().copied().unwrap_or(1);
+    match destination.kind {
+        ColumnType::Float | ColumnType::Double => {
+            numbers(destination).get(1).is_some_and(|scale| numbers(source).get(1) != Some(scale))
+        }
+        ColumnType::Text => !is_varying(destination) && is_varying(source),
+        ColumnType::Binary => !is_varying(destination) && (is_varying(source) || width(source) != width(destination)),
+        _ => false,
+    }
 }
 
 /// Whether a strict server either stores every value of the first type unchanged in the second, or complains.

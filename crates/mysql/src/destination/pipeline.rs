@@ -32,15 +32,22 @@ pub(super) struct Pending {
     /// `None` for a statement that only sets up the session.
     pub write: Option<usize>,
     pub count: Count,
-    /// Each is expected to cause a truncation warning.
-    pub lax_columns: Vec<String>,
+    /// A truncation in these is expected: an ENUM's error value, or a generated column's own rounding.
+    pub excused_columns: Vec<String>,
 }
 
 pub(super) struct Script {
     statements: VecDeque<Pending>,
     /// A multi-row statement takes no more rows once it is this long.
     pub statement_bytes: usize,
-    checks_foreign_keys: bool,
+    switched_on: [bool; 2],
+}
+
+/// Session settings that are off between scripts.
+#[derive(Clone, Copy)]
+pub(super) enum Switch {
+    ForeignKeys,
+    Checks,
 }
 
 struct Reply {
@@ -59,7 +66,7 @@ impl Script {
         Self {
             statements: VecDeque::new(),
             statement_bytes: LARGEST_STATEMENT_BYTES.min(max_packet / 4),
-            checks_foreign_keys: false,
+            switched_on: [false; 2],
         }
     }
 
@@ -68,18 +75,23 @@ impl Script {
     }
 
     pub fn control(&mut self, sql: impl Into<Vec<u8>>) {
-        self.push(Pending { sql: sql.into(), write: None, count: Count::Nothing, lax_columns: Vec::new() });
+        self.push(Pending { sql: sql.into(), write: None, count: Count::Nothing, excused_columns: Vec::new() });
     }
 
-    pub fn check_foreign_keys(&mut self, wanted: bool) {
-        if std::mem::replace(&mut self.checks_foreign_keys, wanted) != wanted {
-            self.control(format!("SET foreign_key_checks = {}", u8::from(wanted)));
+    pub fn switch(&mut self, switch: Switch, on: bool) {
+        if std::mem::replace(&mut self.switched_on[switch as usize], on) != on {
+            let variable = match switch {
+                Switch::ForeignKeys => "foreign_key_checks",
+                Switch::Checks => "check_constraint_checks",
+            };
+            self.control(format!("SET {variable} = {}", u8::from(on)));
         }
     }
 
     /// Adds to `found`, by write, the rows that were already there.
     pub async fn run(mut self, connection: &mut Connection, found: &mut [u64]) -> Result<(), Failure> {
-        self.check_foreign_keys(false);
+        self.switch(Switch::ForeignKeys, false);
+        self.switch(Switch::Checks, false);
         let server = connection.server.clone();
         while !self.statements.is_empty() {
             let (packet, count) = self.next_packet();
@@ -133,11 +145,11 @@ impl Script {
     }
 
     fn accept(&mut self, reply: &Reply, found: &mut [u64]) -> Result<(), Failure> {
-        let Some(Pending { write: Some(write), count, lax_columns, .. }) = self.statements.pop_front() else {
+        let Some(Pending { write: Some(write), count, excused_columns, .. }) = self.statements.pop_front() else {
             return Ok(());
         };
         let expected = |warning: &&Fields| match warning.number(1) {
-            Some(TRUNCATED) => lax_columns.iter().any(|name| warning.text(2).contains(&format!("'{name}'"))),
+            Some(TRUNCATED) => excused_columns.iter().any(|name| warning.text(2).contains(&format!("'{name}'"))),
             code => code.is_some_and(|code| HARMLESS_WARNINGS.contains(&code)),
         };
         let unexpected = reply.warnings.iter().find(|warning| !expected(warning)).map(|warning| warning.text(2));

@@ -9,7 +9,8 @@ use penstock_sql::{CreateStatement, charset_clause, foreign_key_clause, quote, q
 use super::comparison::same_link;
 use super::session::Session;
 
-const LOCK_WAIT_SECONDS: u32 = 30;
+const LOCK_WAIT_SECONDS: u32 = 10;
+const NO_SUCH_CONNECTION: u16 = 1094;
 
 /// Each does only what is still to do, so it can be repeated.
 pub(super) enum SchemaEdit<'a> {
@@ -18,6 +19,7 @@ pub(super) enum SchemaEdit<'a> {
     AddIndexes(&'a TableDefinition, Indexes),
     AddForeignKeys(&'a TableName, &'a [&'a ForeignKey]),
     DropForeignKeys { child: &'a TableName, parent: &'a TableName },
+    RaiseCounter(&'a TableName, u64),
     Empty(&'a TableName),
     Drop(&'a TableName),
 }
@@ -30,6 +32,7 @@ impl SchemaEdit<'_> {
             Self::AddIndexes(definition, _) => ("Building the indexes of", definition.layout.name.to_string()),
             Self::AddForeignKeys(table, _) => ("Adding the foreign keys of", table.to_string()),
             Self::DropForeignKeys { child, .. } => ("Dropping a foreign key of", child.to_string()),
+            Self::RaiseCounter(table, _) => ("Raising the AUTO_INCREMENT counter of", table.to_string()),
             Self::Empty(table) => ("Emptying", table.to_string()),
             Self::Drop(table) => ("Dropping", table.to_string()),
         }
@@ -51,6 +54,14 @@ impl Session {
         let name = format!("'penstock:{task:08x}:{object:08x}'");
         while self.connection.row(&format!("SELECT GET_LOCK({name}, {LOCK_WAIT_SECONDS})")).await?.number(0) != Some(1)
         {
+            // A holder that runs nothing is an earlier attempt whose client vanished without closing its connection.
+            self.check_fence().await?;
+            let idle_holder = format!(
+                "SELECT id FROM information_schema.processlist WHERE id = IS_USED_LOCK({name}) AND command = 'Sleep' AND time >= {LOCK_WAIT_SECONDS}"
+            );
+            if let Some(id) = self.connection.row(&idle_holder).await?.number::<u64>(0) {
+                self.connection.rows_unless(&format!("KILL {id}"), &[NO_SUCH_CONNECTION]).await?;
+            }
         }
         self.check_fence().await?;
         Ok(name)
@@ -119,6 +130,13 @@ impl Session {
                     to_parent.map(|key| format!("DROP FOREIGN KEY {}", quote(&key.name))).collect(),
                 ))
             }
+            SchemaEdit::RaiseCounter(table, next) => {
+                let present = connection.definition(table).await?.and_then(|it| it.auto_increment).unwrap_or(1);
+                Vec::from_iter(alter(
+                    table,
+                    Vec::from_iter((present < next).then(|| format!("AUTO_INCREMENT = {next}"))),
+                ))
+            }
             SchemaEdit::Empty(table) => vec![format!("TRUNCATE TABLE {}", quote_table(table))],
             SchemaEdit::Drop(table) => vec![format!("DROP TABLE IF EXISTS {}", quote_table(table))],
         })
@@ -133,16 +151,19 @@ impl Session {
         }
         let mut assignments = vec![format!("sql_mode = {}", string_literal(&settings.sql_mode))];
         assignments.extend(settings.time_zone.as_deref().map(|zone| format!("time_zone = {}", string_literal(zone))));
+        let (increment, offset) = settings.auto_increment.unwrap_or((1, 1));
+        assignments.push(format!("auto_increment_increment = {increment}, auto_increment_offset = {offset}"));
         // The server reads this as a DOUBLE and may cut it off, so aim a little above the microsecond.
         assignments
             .extend(settings.timestamp_us.map(|it| format!("timestamp = {}.{:06}25", it / 1_000_000, it % 1_000_000)));
         self.connection.run(&format!("SET {}", assignments.join(", "))).await?;
-        self.connection.run(sql).await?;
+        let ran = self.connection.run(sql).await;
         let tidied = async {
             self.restore_settings().await?;
             self.unlock(&lock).await
         };
-        // By now the statement has run, so this must not look like a refusal.
-        tidied.await.map_err(|error| ErrorKind::Connection.because(error.to_string()))
+        // The statement may have run, so a fault in tidying must not look like a refusal.
+        let tidied = tidied.await.map_err(|error| ErrorKind::Connection.because(error.to_string()));
+        tidied.and(ran)
     }
 }

@@ -10,7 +10,7 @@ use penstock_sql::quote_table;
 
 use super::binding::Binding;
 use super::checkpoints::Checkpoints;
-use super::pipeline::Script;
+use super::pipeline::{Script, Switch};
 use super::schema::SchemaEdit;
 use super::statements::Renderer;
 use crate::connection::Connection;
@@ -31,10 +31,13 @@ pub(super) struct Session {
 impl Session {
     pub async fn new(connection: Connection, checkpoints: Checkpoints, claim: Claim) -> Result<Self> {
         let mut session = Self { connection, checkpoints, claim, bindings: HashMap::new(), in_transaction: false };
-        let settings = "SET foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, default_storage_engine = InnoDB, \
-                        completion_type = 0";
+        let settings = "SET foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, default_storage_engine = InnoDB";
         session.connection.run(settings).await?;
-        session.connection.set_if_known("max_error_count = 4096").await?;
+        session.connection.set_if_known("max_error_count = 65535").await?;
+        // The source may hold tables and rows that it would refuse today.
+        session.connection.set_if_known("innodb_strict_mode = 0").await?;
+        session.connection.set_if_known("check_constraint_checks = 0").await?;
+        session.connection.set_if_known("restrict_fk_on_non_standard_key = 0").await?;
         session.connection.set_if_known("sql_generate_invisible_primary_key = 0").await?;
         session.restore_settings().await?;
         Ok(session)
@@ -75,6 +78,8 @@ impl DestinationSession for Session {
             if !self.bindings.get(name).is_some_and(|binding| Arc::ptr_eq(&binding.layout, &target.layout)) {
                 self.bindings.insert(name.clone(), Binding::new(&mut self.connection, target).await?);
             }
+            // The checks of a table that the task did not create are not the source's to waive.
+            script.switch(Switch::Checks, !target.owned && self.connection.server.dialect.mariadb);
             let (binding, max_packet) = (&self.bindings[name], self.connection.server.max_packet);
             Renderer { script: &mut script, binding, write: index, max_packet }.render(write)?;
         }
@@ -122,6 +127,10 @@ impl DestinationSession for Session {
 
     async fn drop_foreign_keys(&mut self, child: &TableName, parent: &TableName) -> Result<()> {
         self.edit_schema(SchemaEdit::DropForeignKeys { child, parent }).await
+    }
+
+    async fn raise_counter(&mut self, table: &TableName, next: u64) -> Result<()> {
+        self.edit_schema(SchemaEdit::RaiseCounter(table, next)).await
     }
 
     async fn empty_table(&mut self, table: &TableName) -> Result<()> {

@@ -4,13 +4,15 @@ use penstock_core::{ColumnType, ErrorKind, Result, Row, RowChange, Value, Write,
 use penstock_sql::string_literal;
 
 use super::binding::Binding;
-use super::pipeline::{Count, Pending, Script};
+use super::pipeline::{Count, Pending, Script, Switch};
 use super::session::{LAX_MODE, STRICT_MODE};
 use crate::json_text::fragile_numbers;
 use crate::literal::{charset_of, put_binary, put_format, put_value};
 
 /// A value takes at most this many times its size in a statement: in hex, set once and compared twice.
 const EXPANSION: usize = 6;
+/// Keeps the expected warnings of a statement within what the server lists.
+const ROWS_PER_STATEMENT: u64 = 4000;
 const SMALLEST_STAGED_BYTES: usize = 256;
 
 pub(super) struct Renderer<'a> {
@@ -39,7 +41,7 @@ impl Draft {
 impl Renderer<'_> {
     pub fn render(&mut self, write: &Write) -> Result<()> {
         let binding = self.binding;
-        self.script.check_foreign_keys(matches!(write, Write::One { cascades: true, .. }));
+        self.script.switch(Switch::ForeignKeys, matches!(write, Write::One { cascades: true, .. }));
         match write {
             Write::Insert(rows) => self.insert(rows, "", |_| Count::Nothing),
             Write::InsertMissing(rows) => self.insert(rows, &binding.keep_tail, |rows| Count::NotInserted { rows }),
@@ -84,7 +86,9 @@ impl Renderer<'_> {
         if lax {
             self.script.control(format!("SET sql_mode = '{LAX_MODE}'"));
         }
-        self.script.push(Pending { sql: draft.sql, write: Some(self.write), count, lax_columns });
+        let generated = self.binding.columns.iter().flatten().filter(|column| column.generated);
+        let excused_columns = generated.map(|column| column.name.clone()).chain(lax_columns).collect();
+        self.script.push(Pending { sql: draft.sql, write: Some(self.write), count, excused_columns });
         if lax {
             self.script.control(format!("SET sql_mode = '{STRICT_MODE}'"));
         }
@@ -110,7 +114,7 @@ impl Renderer<'_> {
                 }
                 draft.put(")");
                 taken += 1;
-                let has_room = !alone && draft.sql.len() < self.script.statement_bytes;
+                let has_room = !alone && taken < ROWS_PER_STATEMENT && draft.sql.len() < self.script.statement_bytes;
                 next = rows.next_if(|row| has_room && !self.is_huge(&[row]) && self.lax_columns(row).is_empty());
             }
             draft.put(tail);
@@ -249,7 +253,12 @@ impl Renderer<'_> {
                 format!("SET {variable} = CONCAT({}, ", if place == 0 { "_binary''" } else { &variable }).into_bytes();
             put_binary(&mut sql, piece);
             sql.push(b')');
-            self.script.push(Pending { sql, write: Some(self.write), count: Count::Nothing, lax_columns: Vec::new() });
+            self.script.push(Pending {
+                sql,
+                write: Some(self.write),
+                count: Count::Nothing,
+                excused_columns: Vec::new(),
+            });
         }
         match value {
             Value::Text(_) => {

@@ -5,6 +5,7 @@ use crate::connection::Connection;
 use crate::errors::DENIED;
 
 const HOUR: u64 = 3600;
+const UNFILTER: &str = "Remove binlog_do_db and binlog_ignore_db from the source's option file and restart the server.";
 const KEEP_IT: &str = "and put the same setting in the server's option file so that it survives a restart.";
 
 pub(super) async fn enabled(source: &mut Connection, selection: &Selection) -> Result<Finding> {
@@ -22,8 +23,7 @@ pub(super) async fn enabled(source: &mut Connection, selection: &Selection) -> R
         |database: &&str| if only.is_empty() { listed(&ignored, database) } else { !listed(&only, database) };
     let unlogged: Vec<_> = selection.databases().filter(unlogged).map(String::from).collect();
     if !unlogged.is_empty() {
-        let remedy = "Remove binlog_do_db and binlog_ignore_db from the source's option file and restart the server.";
-        return Ok(Finding::failed(check, "The binlog leaves out selected databases.", remedy).with_details(unlogged));
+        return Ok(Finding::failed(check, "The binlog leaves out selected databases.", UNFILTER).with_details(unlogged));
     }
     let query = if source.server.is_at_least(80_022, u32::MAX) { "SHOW REPLICA STATUS" } else { "SHOW SLAVE STATUS" };
     let is_replica = source.rows_unless(query, DENIED).await?.is_some_and(|channels| !channels.is_empty());
@@ -31,7 +31,11 @@ pub(super) async fn enabled(source: &mut Connection, selection: &Selection) -> R
         let found = "The source is a replica, and does not log the changes that it receives.";
         return Ok(Finding::failed(check, found, restart).with_sql("[mysqld]\nlog_slave_updates = ON"));
     }
-    Ok(Finding::passed(check, "log_bin is ON."))
+    if only.is_empty() && ignored.is_empty() {
+        return Ok(Finding::passed(check, "log_bin is ON."));
+    }
+    let risk = "The filter judges DDL by its session's default database, so a TRUNCATE or ALTER of a selected table can go unlogged.";
+    Ok(Finding::alert(check, "The binlog is filtered by database.", UNFILTER, risk))
 }
 
 async fn require(source: &mut Connection, check: Check, variable: &str, wanted: &str) -> Result<Finding> {

@@ -1,16 +1,13 @@
 //! Packets and disks.
 
-use std::path::Path;
-
 use bytesize::ByteSize;
 use penstock_core::Result;
-use penstock_model::{Check, Finding, TaskDefinition};
+use penstock_model::{Check, Finding};
 
 use super::objects::Inventory;
 use crate::connection::{Connection, Server};
 
 const SMALLEST_PACKET: usize = 1 << 20;
-const SMALLEST_CHANGE_LOG: u64 = 256 << 20;
 /// Slices are written side by side, which leaves pages less full than at the source, and indexes are sorted on disk.
 const FRAGMENTATION: f64 = 1.5;
 
@@ -49,33 +46,6 @@ pub(super) fn packet_size(inventory: &Inventory, source: &Server, destination: &
         return Finding::passed(check, found);
     };
     finding.with_details(large).with_sql(format!("SET GLOBAL max_allowed_packet = {};", theirs.max(16 << 20)))
-}
-
-pub fn change_log_disk(task: &TaskDefinition, data_dir: &Path) -> Finding {
-    let check = Check::ChangeLogDisk;
-    let remedy =
-        "Free space there, choose another folder with --data-dir, or lower tuning.change_log_mb in the task file.";
-    let existing = data_dir.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
-    let free = match fs4::available_space(existing) {
-        Ok(free) => free,
-        Err(error) => {
-            return Finding::failed(check, format!("{} cannot be examined: {error}.", data_dir.display()), remedy);
-        }
-    };
-    let cap = task.tuning.change_log_mb << 20;
-    let found = format!("{} is free in the data folder; the change log may grow to {}.", size(free), size(cap));
-    if free >= cap {
-        Finding::passed(check, found)
-    } else if free >= SMALLEST_CHANGE_LOG {
-        Finding::alert(
-            check,
-            found,
-            remedy,
-            "If the destination falls far behind, the disk fills and the task stops until space is freed.",
-        )
-    } else {
-        Finding::failed(check, found, remedy)
-    }
 }
 
 pub(super) async fn destination_space(inventory: &Inventory, destination: &mut Connection) -> Result<Finding> {

@@ -74,6 +74,7 @@ pub(super) fn types(inventory: &Inventory, destination: &Server, task: &TaskDefi
                     faults.push(named("it has an old format, which the binlog does not describe"));
                     rebuilds.push(format!("ALTER TABLE {} FORCE;", quote_table(table)));
                 }
+                _ if column.zone_dependent => doubts.push(named("it is worked out again at the destination, in UTC")),
                 _ if column.charset_name().is_some_and(|name| CHARSETS_WITH_EMOJI.contains(&name))
                     && before_comment(clause).contains('?') =>
                 {
@@ -95,9 +96,9 @@ pub(super) fn types(inventory: &Inventory, destination: &Server, task: &TaskDefi
     }
     Finding::alert(
         check,
-        format!("The definitions of {} may not be shown in full.", counted(doubts.len(), "column")),
-        "If they hold emoji, create the tables at the destination yourself and proceed with existing tables.",
-        "An emoji in a label or default would arrive as ?, in every row that uses it. A real question mark is safe.",
+        format!("{} may arrive with other values.", counted(doubts.len(), "column")),
+        "Create these tables at the destination yourself, with the real emoji and with plain columns in place of the generated ones, and proceed with existing tables.",
+        "An emoji in a label or default would arrive as ?, and a generated value would differ unless the source wrote it in UTC. A real question mark is safe.",
     )
     .with_details(doubts)
 }

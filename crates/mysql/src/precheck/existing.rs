@@ -2,7 +2,7 @@
 
 use penstock_core::{Occupancy, Result, TableName};
 use penstock_model::{Check, ExistingTables, Finding, Phase, TaskDefinition};
-use penstock_sql::{quote_table, string_literal};
+use penstock_sql::{quote, quote_table, string_literal};
 
 use super::counted;
 use super::objects::Inventory;
@@ -53,6 +53,23 @@ async fn survey<'a>(inventory: &'a Inventory, destination: &mut Connection) -> R
     Ok(survey)
 }
 
+/// Into another database, because the names of their constraints would be in the way too.
+fn move_aside(tables: &[&TableName]) -> String {
+    let aside = |name: &TableName| TableName::new(format!("{}_old", name.database), &name.table);
+    let mut statements: Vec<_> =
+        tables.iter().map(|name| format!("CREATE DATABASE IF NOT EXISTS {};", quote(&aside(name).database))).collect();
+    statements.dedup();
+    statements.extend(
+        tables.iter().map(|name| format!("RENAME TABLE {} TO {};", quote_table(name), quote_table(&aside(name)))),
+    );
+    statements.join("\n")
+}
+
+fn empty(tables: &[&TableName]) -> String {
+    let statements = tables.iter().map(|name| format!("\nTRUNCATE TABLE {}; -- removes its rows", quote_table(name)));
+    format!("SET foreign_key_checks = 0;{}", statements.collect::<String>())
+}
+
 pub(super) async fn tables(
     inventory: &Inventory,
     destination: &mut Connection,
@@ -75,17 +92,13 @@ pub(super) async fn tables(
         &[]
     };
     if task.existing_tables == ExistingTables::Report && !in_the_way.is_empty() {
-        let (state, mend): (_, fn(&TableName) -> String) = if task.has(Phase::Schema) {
-            ("of the same name", |name| {
-                let aside = TableName::new(&name.database, format!("{}_old", name.table));
-                format!("RENAME TABLE {} TO {};", quote_table(name), quote_table(&aside))
-            })
+        let (state, sql) = if task.has(Phase::Schema) {
+            ("of the same name", move_aside(in_the_way))
         } else {
-            ("with rows", |name| format!("TRUNCATE TABLE {}; -- removes its rows", quote_table(name)))
+            ("with rows", empty(in_the_way))
         };
         let found = format!("The destination already has {} {state}.", counted(in_the_way.len(), "table"));
         let remedy = "Choose \"Ignore errors and proceed\" for existing tables, or run this at the destination:";
-        let sql = in_the_way.iter().map(|name| mend(name)).collect::<Vec<_>>().join("\n");
         return Ok(Finding::failed(check, found, remedy).with_details(names(in_the_way)).with_sql(sql));
     }
     if !blockers.is_empty() {

@@ -126,16 +126,18 @@ pub(super) fn baseline(task: &TaskDefinition) -> Finding {
 }
 
 pub(super) fn keys(inventory: &Inventory) -> Finding {
-    let keyless: Vec<_> =
-        inventory.layouts().filter(|table| table.identity().is_none()).map(|table| &table.name).collect();
+    let keyless: Vec<_> = inventory.layouts().filter(|table| table.identity().is_none()).collect();
     if keyless.is_empty() {
         return Finding::passed(
             Check::TableKeys,
             "Every table has a primary key, or a unique key on NOT NULL columns.",
         );
     }
-    let add_key =
-        |name: &&_| format!("ALTER TABLE {} ADD id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY;", quote_table(name));
+    let add_key = |table: &&Table| {
+        let name =
+            ["id", "row_id"].into_iter().find(|name| table.column_index(name).is_none()).unwrap_or("penstock_id");
+        format!("ALTER TABLE {} ADD {name} BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY;", quote_table(&table.name))
+    };
     Finding::alert(
         Check::TableKeys,
         format!("{} without a primary key or a unique key on NOT NULL columns.", counted(keyless.len(), "table")),
@@ -144,7 +146,7 @@ pub(super) fn keys(inventory: &Inventory) -> Finding {
          may be scanned whole for each update or delete.",
     )
     .with_sql(keyless.iter().map(add_key).collect::<Vec<_>>().join("\n"))
-    .with_details(keyless.iter().map(ToString::to_string).collect())
+    .with_details(keyless.iter().map(|table| table.name.to_string()).collect())
 }
 
 pub(super) fn engines(inventory: &Inventory, task: &TaskDefinition) -> Finding {
@@ -186,9 +188,23 @@ pub(super) fn parents(inventory: &Inventory, selection: &Selection, task: &TaskD
         return Finding::passed(check, "The parent of every foreign key is selected.");
     }
     let found = format!("{} to a table that is not selected.", counted(orphans.len(), "foreign key"));
+    let has_cascading_updates = |table: &Table| {
+        inventory.layouts().any(|child| {
+            child
+                .foreign_keys
+                .iter()
+                .any(|key| key.on_update.changes_children() && (key.parent == table.name || child.name == table.name))
+        })
+    };
     let remedy = "Select the parent tables too, or leave their children out.";
     let finding = if task.has(Phase::Incremental) && orphans.iter().any(|(_, key)| key.cascades()) {
         Finding::failed(check, found + " The source does not log cascades, so theirs would never arrive.", remedy)
+    } else if task.has(Phase::Incremental) && orphans.iter().any(|(table, _)| has_cascading_updates(table)) {
+        Finding::failed(
+            check,
+            found + " The destination would refuse cascading updates for want of that parent.",
+            remedy,
+        )
     } else {
         Finding::alert(
             check,

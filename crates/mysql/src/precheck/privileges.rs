@@ -69,8 +69,8 @@ pub(super) async fn source(source: &mut Connection, task: &TaskDefinition, inven
             if source.server.is_at_least(u32::MAX, 100_502) { "BINLOG MONITOR" } else { "REPLICATION CLIENT" };
         audit.require(&["REPLICATION SLAVE", position], None, None);
     }
-    // MySQL has no other way to tell which changes a read includes.
-    let locks_briefly = task.has(Phase::Incremental) && !source.server.dialect.mariadb;
+
+    let locks_briefly = task.has(Phase::Incremental) && source.logs_ahead_of_readers().await?;
     for object in task.objects.iter().filter(|_| task.has(Phase::Full)) {
         if locks_briefly
             || inventory.layouts().any(|table| !table.transactional && table.name.database == object.database)
@@ -101,6 +101,12 @@ pub(super) async fn destination(destination: &mut Connection, task: &TaskDefinit
         privileges.extend(["CREATE", "ALTER", "DROP", "INDEX", "REFERENCES"]);
     }
     audit.require_on_objects(&privileges, task);
+    let present = destination.databases().await?;
+    for object in task.objects.iter().filter(|object| object.tables.is_some() && task.has(Phase::Schema)) {
+        if !present.iter().any(|(name, _)| *name == object.database) {
+            audit.require(&["CREATE"], Some(&object.database), None);
+        }
+    }
     audit.require(&[ROWS, &["CREATE"]].concat(), Some(&task.meta_database), None);
     Ok(audit.finding(check, "destination"))
 }

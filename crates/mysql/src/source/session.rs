@@ -100,14 +100,30 @@ impl Session {
 }
 
 impl Connection {
+    /// Whether a position that was just read can be ahead of what readers see. MySQL writes its binlog before the
+    /// commit, and so does MariaDB for XA. Only a lock then waits for such commits.
+    pub async fn logs_ahead_of_readers(&mut self) -> Result<bool> {
+        Ok(!self.server.dialect.mariadb
+            || self.row("SHOW GLOBAL STATUS LIKE 'Com\\_xa\\_commit'").await?.number(1) != Some(0u64))
+    }
+
+    /// Ends a snapshot or a lock.
+    async fn release(&mut self) -> Result<()> {
+        self.run("COMMIT").await?;
+        self.run("UNLOCK TABLES").await?;
+        self.run("SET autocommit = 1, lock_wait_timeout = DEFAULT").await
+    }
+
     /// Returns once every transaction that wrote to the tables has ended, and holds back new ones.
     async fn lock_for_reading(&mut self, tables: &[&TableName]) -> Result<()> {
         let locks: Vec<_> = tables.iter().map(|name| format!("{} READ", quote_table(name))).collect();
-        self.run(&format!("SET lock_wait_timeout = {LOCK_WAIT_SECONDS}")).await?;
+        // Only without autocommit does the lock also wait for a prepared XA transaction whose client has left.
+        self.run(&format!("SET autocommit = 0, lock_wait_timeout = {LOCK_WAIT_SECONDS}, innodb_lock_wait_timeout = {LOCK_WAIT_SECONDS}")).await?;
         for _ in 0..LOCK_ATTEMPTS {
             if self.rows_unless(&format!("LOCK TABLES {}", locks.join(", ")), LOCK_NOT_GRANTED).await?.is_some() {
-                return self.run("SET lock_wait_timeout = DEFAULT").await;
+                return Ok(());
             }
+            self.run("ROLLBACK").await?;
             tokio::time::sleep(LOCK_PAUSE).await;
         }
         let names = tables.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
@@ -152,13 +168,16 @@ impl SourceSession for Session {
     }
 
     async fn floor(&mut self, table: &TableName) -> Result<Position> {
-        if self.connection.server.dialect.mariadb {
-            return Ok(self.connection.visible_position().await?.1);
+        let connection = &mut self.connection;
+        if connection.server.dialect.mariadb {
+            let (_, position) = connection.visible_position().await?;
+            if !connection.logs_ahead_of_readers().await? {
+                return Ok(position);
+            }
         }
-        // MySQL writes its binlog before readers see the commit; the lock waits for such commits.
-        self.connection.lock_for_reading(&[table]).await?;
-        let (_, position) = self.connection.binlog_end().await?;
-        self.connection.run("UNLOCK TABLES").await?;
+        connection.lock_for_reading(&[table]).await?;
+        let (_, position) = connection.binlog_end().await?;
+        connection.release().await?;
         Ok(position)
     }
 
@@ -179,21 +198,26 @@ impl SourceSession for Session {
             connection.lock_for_reading(&names).await?;
             return if locate { Ok(Some(connection.binlog_end().await?.1)) } else { Ok(None) };
         }
-        if !locate || connection.server.dialect.mariadb {
+        if !locate {
+            return connection.run(SNAPSHOT).await.map(|()| None);
+        }
+        if connection.server.dialect.mariadb {
             connection.run(SNAPSHOT).await?;
-            return if locate { Ok(Some(connection.visible_position().await?.1)) } else { Ok(None) };
+            let (_, position) = connection.visible_position().await?;
+            if !connection.logs_ahead_of_readers().await? {
+                return Ok(Some(position));
+            }
         }
         let mut locker = Connection::open(&self.endpoint, Side::Source).await?;
         locker.lock_for_reading(&names).await?;
         connection.run(SNAPSHOT).await?;
         let (_, position) = locker.binlog_end().await?;
-        locker.run("UNLOCK TABLES").await?;
+        locker.release().await?;
         Ok(Some(position))
     }
 
     async fn close_snapshot(&mut self) -> Result<()> {
-        self.connection.run("COMMIT").await?;
-        self.connection.run("UNLOCK TABLES").await
+        self.connection.release().await
     }
 
     async fn read(&mut self, table: &Table, slice: &Slice, batches: mpsc::Sender<Vec<Row>>) -> Result<()> {

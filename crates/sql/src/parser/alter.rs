@@ -78,6 +78,7 @@ impl Parser<'_> {
             self.partitioning()?;
         } else if self.take("CONVERT TO") {
             while self.charset_option(&mut alteration.convert_to)? {}
+            self.state_default_collation(&mut alteration.convert_to);
         } else if self.take_any(&["ADD SYSTEM VERSIONING", "DROP SYSTEM VERSIONING"]).is_some() {
             alteration.options.system_versioned = true;
         } else if self.take("ADD") {
@@ -98,6 +99,9 @@ impl Parser<'_> {
         } else if self.sees_any(LAYOUT_NEUTRAL) || self.next_but_one(|token| token.is_symbol('=')) {
             while !self.at_item_end() && !self.sees("PARTITION BY") {
                 self.table_option(&mut alteration.options)?;
+            }
+            if !self.next_but_one(|token| token.is("COLLATE")) {
+                self.state_default_collation(&mut alteration.options.charset);
             }
         } else {
             return Err(self.unexpected("a known ALTER TABLE action"));

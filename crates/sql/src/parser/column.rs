@@ -68,10 +68,11 @@ impl Parser<'_> {
         }
         let declared = self.text[self.since(start)].into();
         let mut definition = ColumnDefinition {
-            column: Column { name, kind, declared, charset, nullable: true, generated: false },
+            column: Column { name, kind, declared, charset, nullable: true, generated: false, zone_dependent: false },
             binary_collation: false,
             auto_increment: false,
             volatile_default: false,
+            stored_from: Vec::new(),
             keys: Vec::new(),
             foreign_key: None,
         };
@@ -81,6 +82,10 @@ impl Parser<'_> {
         while !self.at_item_end() && !self.sees_any(&["FIRST", "AFTER", "PARTITION BY"]) {
             self.column_attribute(&mut definition)?;
         }
+        if definition.binary_collation {
+            self.charset_end = None;
+        }
+        self.state_default_collation(&mut definition.column.charset);
         Ok(Box::new(definition))
     }
 
@@ -115,7 +120,15 @@ impl Parser<'_> {
             Some("UNIQUE KEY" | "UNIQUE") => definition.add_key(KeyKind::Unique),
             Some("DEFAULT") => definition.volatile_default = self.default_is_volatile(),
             Some("AS ROW" | "WITH SYSTEM VERSIONING") => column.kind = ColumnType::Unsupported,
-            Some("AS") => column.generated = true,
+            Some("AS") => {
+                let start = self.at;
+                self.skip();
+                column.generated = true;
+                if self.sees_any(&["STORED", "PERSISTENT"]) {
+                    definition.stored_from =
+                        self.tokens[start..self.at].iter().filter_map(Token::name).map(String::from).collect();
+                }
+            }
             Some("REFERENCES") => {
                 let key = self.references(String::new(), vec![column.name.clone()])?;
                 // MySQL before 9.0 reads a column's REFERENCES and does nothing about it.

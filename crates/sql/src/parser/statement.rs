@@ -69,7 +69,7 @@ impl Parser<'_> {
             return Ok(Ddl::Irrelevant);
         }
         if self.sees_any(DML) {
-            return Ok(Ddl::Dml);
+            return Ok(Ddl::Dml(self.dml_target()));
         }
         if self.take("TRUNCATE") {
             self.take("TABLE");
@@ -83,7 +83,10 @@ impl Parser<'_> {
         self.take_any(&["ONLINE", "OFFLINE"]);
         let ignores_duplicates = self.take("IGNORE");
         self.take_any(&["ONLINE", "OFFLINE"]);
-        if self.sees_any(IRRELEVANT_OBJECTS) {
+        if verb == "CREATE" && self.take("TEMPORARY TABLE") {
+            self.take("IF NOT EXISTS");
+            self.table_name().map(Ddl::CreateTemporary)
+        } else if self.sees_any(IRRELEVANT_OBJECTS) {
             Ok(Ddl::Irrelevant)
         } else if self.take_any(&["TABLE", "TABLES"]).is_some() {
             match verb {
@@ -98,6 +101,17 @@ impl Parser<'_> {
         } else {
             self.other_object(verb)
         }
+    }
+
+    fn dml_target(&mut self) -> Option<TableName> {
+        let verb = self.take_any(&["INSERT", "REPLACE", "UPDATE", "DELETE"])?;
+        while self.take_any(&["LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "INTO"]).is_some() {}
+        if verb == "DELETE" {
+            self.expect("FROM").ok()?;
+        }
+        let table = self.table_name().ok()?;
+        let is_alone = self.peek().is_none() || self.sees_any(&["SET", "WHERE", "ORDER", "LIMIT"]);
+        (is_alone || matches!(verb, "INSERT" | "REPLACE")).then_some(table)
     }
 
     pub(super) fn skip_lock_wait(&mut self) {

@@ -133,6 +133,7 @@ impl Parser<'_> {
         let charset = charset.get_or_insert_default();
         if phrase != "COLLATE" {
             charset.name = value;
+            self.charset_end = Some(self.since(0).end);
         } else if value != "default" {
             // MariaDB's uca1400 collations can be named without a character set; the name then stays empty.
             if charset.name.is_empty() && !value.starts_with("uca") {
@@ -141,6 +142,17 @@ impl Parser<'_> {
             charset.collation = Some(value);
         }
         Ok(true)
+    }
+
+    /// To be called when all the attributes or options that could state a collation have been read.
+    pub(super) fn state_default_collation(&mut self, charset: &mut Option<Charset>) {
+        if let (Some(end), Some(Charset { name, collation: collation @ None })) = (self.charset_end.take(), charset)
+            && let Some(default) =
+                self.default_collations.and_then(|defaults| defaults.get(name)).filter(|_| name != "binary")
+        {
+            self.rewrites.push((end..end, format!(" COLLATE {default}")));
+            *collation = Some(default.clone());
+        }
     }
 
     /// Takes one option, or else one token.
@@ -176,6 +188,7 @@ impl Parser<'_> {
         while self.peek().is_some() && !self.sees("PARTITION BY") {
             self.table_option(&mut options)?;
         }
+        self.state_default_collation(&mut options.charset);
         self.partitioning()?;
         Ok(options)
     }

@@ -1,0 +1,15 @@
+-- about: the source drops and renames the index that it made for a foreign key; a copy of it is explicit
+-- before
+CREATE TABLE p (id INT PRIMARY KEY);
+INSERT INTO p VALUES (1), (2);
+CREATE TABLE c (id INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES p (id));
+CREATE TABLE d (id INT PRIMARY KEY, p INT, CONSTRAINT fk FOREIGN KEY (p) REFERENCES p (id));
+INSERT INTO c VALUES (1, 1);
+-- during
+ALTER TABLE d DROP FOREIGN KEY fk;
+ALTER TABLE d ADD CONSTRAINT fk2 FOREIGN KEY (p) REFERENCES p (id);
+ALTER TABLE d DROP FOREIGN KEY fk2;
+ALTER TABLE d DROP INDEX fk2;
+ALTER TABLE c ADD UNIQUE (p);
+ALTER TABLE c ADD INDEX plain (p), DROP INDEX p;
+INSERT INTO c VALUES (2, 1);
