@@ -2,10 +2,10 @@ use std::fs;
 use std::path::Path;
 
 use penstock_core::{
-    Bookmark, Catalog, ErrorKind, Position, RowChange, RowChanges, SchemaChange, TableFate, TableName, Value,
+    Bookmark, Catalog, DateTime, ErrorKind, Position, RowChange, RowChanges, SchemaChange, TableFate, TableName, Value,
 };
 
-use crate::{ChangeLog, Record, Writer, segment};
+use crate::{Begin, ChangeLog, Record, Writer, segment};
 
 fn bookmark(offset: u64) -> Bookmark {
     Bookmark { position: Position::new(1, offset), resume: format!("at {offset}") }
@@ -129,4 +129,41 @@ fn released_segments_go_and_the_catalog_and_offsets_stay() {
     writer.append_position(bookmark(12)).unwrap();
     let record = writer.log().read_after(Position::new(1, 11)).unwrap().read().unwrap();
     assert!(matches!(record, Some(Record::Begin(begin)) if begin.offset == 11));
+}
+
+fn every_kind_of_change() -> RowChanges {
+    let moment = DateTime { year: 2024, month: 2, day: 31, hour: 23, minute: 59, second: 58, microsecond: 7 };
+    let row = vec![
+        Value::Unlogged,
+        Value::Null,
+        Value::Int(-1),
+        Value::Unsigned(u64::MAX),
+        Value::Float(-0.0),
+        Value::Double(0.1),
+        Value::Decimal("-1.10".into()),
+        Value::DateTime(moment),
+        Value::Time(-1_500_000),
+        Value::Text(b"\xd5\x5c".into()),
+        Value::Binary(vec![0, 255]),
+    ];
+    let update = RowChange::Update { before: vec![Value::Int(1)], after: vec![Value::Int(2)] };
+    let changes = vec![RowChange::Insert(row), update, RowChange::Delete(vec![Value::Int(2)])];
+    RowChanges { table: TableName::new("shop", "orders"), cascades: true, changes }
+}
+
+/// The fixture is never written again: it stands for the logs that users have on disk.
+#[test]
+fn a_segment_of_format_1_opens() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(segment::path(folder.path(), 0), include_bytes!("../fixtures/format-1.log")).unwrap();
+    let writer = Writer::open(folder.path(), 1 << 20).unwrap().unwrap();
+    let (end, catalog) = writer.resume_point();
+    assert_eq!(end, bookmark(2));
+    assert_eq!(catalog.layout(&TableName::new("shop", "orders")).unwrap().identity_columns(), Some(vec![0]));
+
+    let mut reader = writer.log().read_after(Position::new(1, 0)).unwrap();
+    let records: Vec<_> = std::iter::from_fn(|| reader.read().unwrap()).collect();
+    let begin = Begin { end: bookmark(1), committed_at_ms: Some(1000), offset: 0, changes: 3 };
+    assert_eq!(records[..3], [Record::Begin(begin), Record::Rows(every_kind_of_change()), Record::Commit]);
+    assert!(matches!(&records[4], Record::Schema(change) if change.summary == "CREATE TABLE orders"));
 }
