@@ -68,7 +68,8 @@ pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl F
 }
 
 /// Whether the destination has the task's checkpoint, so that starting it resumes it and needs no precheck.
-/// While the destination is out of reach, a task that has run from this folder counts as started: its capture can go on.
+/// While the destination is out of reach, a task that has run from this folder counts as started: its capture
+/// can go on.
 pub async fn has_started(task: &TaskDefinition, data_dir: &Path) -> Result<bool, Problem> {
     match destination(task).has_checkpoint(task.id()).await {
         Err(error) if error.kind() == ErrorKind::Connection && task_folder(task, data_dir).exists() => Ok(true),

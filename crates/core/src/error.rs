@@ -91,7 +91,8 @@ impl ErrorKind {
             ),
             Self::RowMissing => (
                 "row-missing",
-                "The destination has drifted from the source. Put the row back and resume, or copy the table with a new task.",
+                "The destination has drifted from the source. Put the row back and resume, or copy the table \
+                 with a new task.",
             ),
             Self::TableMismatch => {
                 ("table-mismatch", "Alter the destination's table to match the source's, then resume the task.")
@@ -131,7 +132,8 @@ impl ErrorKind {
             Self::Fenced => ("fenced", "Run a task in one place only. Stop the other runner before you resume here."),
             Self::CheckpointUnusable => (
                 "checkpoint-unusable",
-                "Restore the checkpoint database or use the Penstock that wrote it, or start afresh with a new task id.",
+                "Restore the checkpoint database or use the Penstock that wrote it, or start afresh with a new \
+                 task id.",
             ),
             Self::Disk => ("disk", "Free space in the data folder and check its permissions, then resume the task."),
             Self::ChangeLogDamaged => (

@@ -142,7 +142,8 @@ impl LogSink<'_> {
         let (log, cap) = (self.writer.log().clone(), cap_bytes(self.task));
         if log.backlog_bytes() > cap {
             if !std::mem::replace(self.reported_cap, true) {
-                let message = "The change log is at its cap, so capture waits for the destination. The source must keep its logs.";
+                let message = "The change log is at its cap, so capture waits for the destination. The source \
+                    must keep its logs.";
                 self.task.monitor.event(EventLevel::Warning, message);
             }
             self.writer.sync()?;

@@ -49,7 +49,8 @@ pub(crate) async fn capture(
     // Without the capability, MariaDB rewrites its own events for old replicas and cannot send XA at all.
     let nanoseconds = HEARTBEAT.as_nanos();
     let setup = format!(
-        "SET @mariadb_slave_capability = 4, @master_heartbeat_period = {nanoseconds}, @source_heartbeat_period = {nanoseconds}"
+        "SET @mariadb_slave_capability = 4, @master_heartbeat_period = {nanoseconds}, @source_heartbeat_period \
+         = {nanoseconds}"
     );
     connection.run(&setup).await?;
     // A second reader with the same id would end the first one's stream.
@@ -59,20 +60,19 @@ pub(crate) async fn capture(
 
     let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let lost = |how: &str| ErrorKind::Connection.because(format!("The source at {} {how}", endpoint.address()));
     let mut heard_at = Instant::now();
     loop {
         tokio::select! {
             biased;
             _ = ticks.tick() => {
                 if heard_at.elapsed() > LONGEST_SILENCE {
-                    let silence = format!("The source at {} has gone silent", endpoint.address());
-                    return Err(ErrorKind::Connection.because(silence));
+                    return Err(lost("has gone silent"));
                 }
                 follower.tick()?;
             }
             event = events.next() => {
-                let ended = || ErrorKind::Connection.because(format!("The source at {} ended the binlog stream", endpoint.address()));
-                follower.take(&event.ok_or_else(ended)?.map_err(failed)?).await?;
+                follower.take(&event.ok_or_else(|| lost("ended the binlog stream"))?.map_err(failed)?).await?;
                 heard_at = Instant::now();
             }
         }

@@ -107,7 +107,8 @@ impl Connection {
         self.server.max_packet = facts.number(2).unwrap_or(1 << 20);
         self.server.version = version;
         self.run(
-            "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, completion_type = 0, \
+            "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, \
+             completion_type = 0, \
              sql_quote_show_create = 1, sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1, \
              sql_select_limit = 18446744073709551615, net_write_timeout = 3600, wait_timeout = 604800",
         )

@@ -97,7 +97,8 @@ impl Connection {
     /// Character set and collation by id.
     pub async fn collations(&mut self) -> Result<Vec<(u16, Charset)>> {
         let query = if self.server.is_at_least(u32::MAX, 101_000) {
-            "SELECT id, character_set_name, full_collation_name FROM information_schema.collation_character_set_applicability"
+            "SELECT id, character_set_name, full_collation_name FROM \
+             information_schema.collation_character_set_applicability"
         } else {
             "SELECT id, character_set_name, collation_name FROM information_schema.collations"
         };

@@ -13,6 +13,12 @@ pub fn is_transactional_engine(engine: &str) -> bool {
     ["innodb", "rocksdb", "tokudb", "xengine"].iter().any(|name| name.eq_ignore_ascii_case(engine))
 }
 
+/// Other engines show rows that are kept elsewhere, so their changes are not logged under the table's name.
+pub fn is_supported_engine(engine: &str) -> bool {
+    let without_transactions = ["myisam", "aria", "memory", "heap", "csv", "archive"];
+    is_transactional_engine(engine) || without_transactions.iter().any(|name| name.eq_ignore_ascii_case(engine))
+}
+
 fn parse(mut parser: Parser<'_>) -> Parsed<(CreateTable, Vec<Rewrite>)> {
     match parser.statement()? {
         Ddl::CreateTable(create) if !create.elements.is_empty() => Ok((*create, parser.rewrites)),

@@ -8,10 +8,10 @@ use penstock_core::{
     TableName,
 };
 
-use crate::ast::{Alteration, CreateMode, CreateTable, Ddl};
+use crate::ast::{Alteration, CreateMode, CreateTable, Ddl, TableOptions};
 use crate::lexer::{Dialect, SyntaxError, Token};
 use crate::parser::{DefaultCollations, Parsed, Parser, Rewrite, rewritten};
-use crate::{charset_clause, layout, quote_table, scan};
+use crate::{charset_clause, is_supported_engine, layout, quote_table, scan};
 
 const SUMMARY_CHARS: usize = 300;
 
@@ -87,6 +87,13 @@ pub fn interpret(
     };
     reading.follow(ddl)?;
     Ok(reading.finish())
+}
+
+fn require_supported_engine(options: &TableOptions) -> Parsed<()> {
+    match options.engine.as_deref().filter(|engine| !is_supported_engine(engine)) {
+        Some(engine) => Err(SyntaxError(format!("the {engine} engine is not supported"))),
+        None => Ok(()),
+    }
 }
 
 /// Errs towards yes: a name that looks like a selected table's counts.
@@ -215,6 +222,7 @@ impl Reading<'_> {
         if create.mode == CreateMode::IfNotExists && self.fate(&name) != TableFate::Gone {
             return Ok(());
         }
+        require_supported_engine(&create.options)?;
         let fate = if create.as_select {
             TableFate::Unknown
         } else if let Some(model) = &create.like {
@@ -255,6 +263,7 @@ impl Reading<'_> {
             TableFate::Gone => return Ok(()),
             TableFate::Unknown => self.set(&name, TableFate::Unknown),
             TableFate::Known(old) => {
+                require_supported_engine(&alteration.options)?;
                 let altered = layout::alter(&old, alteration, self.database_charset(&name.database))?;
                 if altered.unrepeatable || altered.diverges || (altered.zone_dependent && !self.origin.zone_is_fixed) {
                     self.change.kind = SchemaChangeKind::Recopy;

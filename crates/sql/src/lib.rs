@@ -14,7 +14,7 @@ mod render;
 mod scan;
 
 pub use ast::{Query, TransactionControl};
-pub use definition::{CreateStatement, describe, is_transactional_engine};
+pub use definition::{CreateStatement, describe, is_supported_engine, is_transactional_engine};
 pub use grants::Grants;
 pub use history::{Interpretation, Origin, interpret};
 pub use lexer::{Dialect, SyntaxError};

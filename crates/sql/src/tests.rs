@@ -170,6 +170,7 @@ fn only_statements_about_selected_tables_can_stop_a_task() {
         assert_eq!(history.read(unrelated), Ok(Interpretation::Unrelated), "{unrelated}");
     }
     assert!(history.read("ALTER TABLE a FROBNICATE").is_err());
+    assert!(history.read("CREATE TABLE m (id INT) ENGINE = MERGE UNION (a)").is_err());
     assert!(history.read("ALTER TABLE a ADD SYSTEM VERSIONING").is_err());
     assert_eq!(history.read("UPDATE a SET id = 1"), Ok(Interpretation::RowsByStatement));
 }

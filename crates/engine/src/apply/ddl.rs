@@ -187,7 +187,8 @@ impl Applier<'_> {
                 |layout: &Option<Arc<Table>>| layout.iter().flat_map(|it| &it.columns).any(|it| it.zone_dependent);
             if has_zone_dependence(&layout) && !has_zone_dependence(&record.layout) {
                 let message = format!(
-                    "{name} has gained a stored generated column that depends on the time zone. The destination works it out in UTC."
+                    "{name} has gained a stored generated column that depends on the time zone. The destination \
+                     works it out in UTC."
                 );
                 self.attempt.task.monitor.event(EventLevel::Warning, message);
             }

@@ -60,7 +60,8 @@ fn take_cascade_groups(tables: &mut BTreeMap<TableName, TableCopy>) -> Vec<Vec<T
     let cascading: BTreeSet<_> =
         keys().filter(|(_, key)| key.cascades()).flat_map(|(child, key)| [child.name(), &key.parent]).collect();
     for (child, key) in keys() {
-        // A table that was already there has its other foreign keys from the start, and a cascade is checked against them.
+        // A table that was already there has its other foreign keys from the start, and a cascade is checked
+        // against them.
         let is_in_the_way =
             !child.record.owned && (cascading.contains(child.name()) || cascading.contains(&key.parent));
         if key.cascades() || is_in_the_way {

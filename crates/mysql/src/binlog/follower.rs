@@ -163,7 +163,8 @@ impl<'a> Follower<'a> {
         {
             return Err(unreadable("the event does not match its checksum"));
         }
-        // Headers hold the low 32 bits of the offset, or zero for none. A file's first events are sent again on resuming.
+        // Headers hold the low 32 bits of the offset, or zero for none.
+        // A file's first events are sent again on resuming.
         let ahead = header.log_pos().wrapping_sub(self.position.offset as u32);
         if header.log_pos() != 0 && ahead < 1 << 31 {
             self.position.offset += u64::from(ahead);

@@ -54,7 +54,7 @@ pub(super) struct QueryEvent<'a> {
     pub time_zone: Option<String>,
     pub microseconds: u64,
     pub auto_increment: Option<(u16, u16)>,
-    /// The ids of collations that this session has made the defaults of their character sets.
+    /// The ids of collations that the session has made the defaults of their character sets.
     pub default_collations: Vec<u16>,
     pub explicit_defaults_for_timestamp: Option<bool>,
 }
@@ -128,7 +128,7 @@ impl<'a> QueryEvent<'a> {
         SQL_MODES.iter().chain(own).filter(|(bit, _)| self.sql_mode >> bit & 1 == 1).map(|&(_, name)| name).collect()
     }
 
-    /// The server's dialect under this session's modes.
+    /// The server's dialect under the session's modes.
     pub fn dialect(&self, server: Dialect) -> Dialect {
         let modes = self.sql_modes(server);
         Dialect {

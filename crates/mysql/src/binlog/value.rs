@@ -31,7 +31,8 @@ pub(super) enum Storage {
 }
 
 impl Storage {
-    /// Whether the log agrees with the schema history. MariaDB's old fractional times never do: the log lacks their size.
+    /// Whether the log agrees with the schema history.
+    /// MariaDB's old fractional times never do: the log lacks their size.
     pub fn holds(self, kind: &ColumnType) -> bool {
         match (self, kind) {
             (Self::Integer(stored), ColumnType::Integer { bytes, .. }) => stored == usize::from(*bytes),

@@ -57,7 +57,8 @@ impl Session {
             // A holder that runs nothing is an earlier attempt whose client vanished without closing its connection.
             self.check_fence().await?;
             let idle_holder = format!(
-                "SELECT id FROM information_schema.processlist WHERE id = IS_USED_LOCK({name}) AND command = 'Sleep' AND time >= {LOCK_WAIT_SECONDS}"
+                "SELECT id FROM information_schema.processlist WHERE id = IS_USED_LOCK({name}) AND command = \
+                 'Sleep' AND time >= {LOCK_WAIT_SECONDS}"
             );
             if let Some(id) = self.connection.row(&idle_holder).await?.number::<u64>(0) {
                 self.connection.rows_unless(&format!("KILL {id}"), &[NO_SUCH_CONNECTION]).await?;

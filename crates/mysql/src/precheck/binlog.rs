@@ -34,7 +34,8 @@ pub(super) async fn enabled(source: &mut Connection, selection: &Selection) -> R
     if only.is_empty() && ignored.is_empty() {
         return Ok(Finding::passed(check, "log_bin is ON."));
     }
-    let risk = "The filter judges DDL by its session's default database, so a TRUNCATE or ALTER of a selected table can go unlogged.";
+    let risk = "The filter judges DDL by its session's default database, so a TRUNCATE or ALTER of a selected \
+        table can go unlogged.";
     Ok(Finding::alert(check, "The binlog is filtered by database.", UNFILTER, risk))
 }
 

@@ -97,8 +97,10 @@ pub(super) fn types(inventory: &Inventory, destination: &Server, task: &TaskDefi
     Finding::alert(
         check,
         format!("{} may arrive with other values.", counted(doubts.len(), "column")),
-        "Create these tables at the destination yourself, with the real emoji and with plain columns in place of the generated ones, and proceed with existing tables.",
-        "An emoji in a label or default would arrive as ?, and a generated value would differ unless the source wrote it in UTC. A real question mark is safe.",
+        "Create these tables at the destination yourself, with the real emoji and with plain columns in place \
+         of the generated ones, and proceed with existing tables.",
+        "An emoji in a label or default would arrive as ?, and a generated value would differ unless the source \
+         wrote it in UTC. A real question mark is safe.",
     )
     .with_details(doubts)
 }
@@ -138,7 +140,8 @@ pub(super) async fn collations(
         return Ok(Finding::passed(check, "The destination has the collation of everything that the task creates."));
     }
     let found = format!("The destination lacks {}.", missing.keys().cloned().collect::<Vec<_>>().join(", "));
-    let remedy = "Use a destination of the source's product and version; or create these objects there yourself and proceed with \
+    let remedy = "Use a destination of the source's product and version; or create these objects there yourself \
+        and proceed with \
                   existing tables; or convert them at the source, which changes how their text compares:";
     let details =
         missing.iter().flat_map(|(collation, users)| users.iter().map(move |(name, _)| format!("{name}: {collation}")));

@@ -43,7 +43,8 @@ async fn survey<'a>(inventory: &'a Inventory, destination: &mut Connection) -> R
         }
         let [database, table] = [&name.database, &name.table].map(|part| string_literal(part));
         let triggers = format!(
-            "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = {database} AND event_object_table = {table}"
+            "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = {database} AND \
+             event_object_table = {table}"
         );
         for trigger in destination.rows(&triggers).await?.iter().map(|row| row.text(0)) {
             survey.blockers.push(format!("{name}: trigger {trigger} would fire on replicated rows"));
@@ -121,7 +122,8 @@ pub(super) async fn tables(
         check,
         format!("{} at the destination will be used as found.", counted(present.len(), "existing table")),
         "For an exact copy, drop these tables at the destination and let the schema phase create them.",
-        "The copy keeps rows that are already there, even where they differ from the source, and the stream overwrites them. \
+        "The copy keeps rows that are already there, even where they differ from the source, and the stream \
+         overwrites them. \
          A value that does not fit stops the task.",
     )
     .with_details(kept.into_iter().map(|name| format!("{name}: it has rows")).chain(differences).collect()))

@@ -4,14 +4,11 @@ use std::collections::HashMap;
 
 use penstock_core::{Charset, ErrorKind, Result, Selection, Table, TableDefinition, TableName};
 use penstock_model::{Check, Finding, Phase, TaskDefinition};
-use penstock_sql::{is_transactional_engine, quote, quote_table, string_literal};
+use penstock_sql::{is_supported_engine, is_transactional_engine, quote, quote_table, string_literal};
 
 use super::counted;
 use crate::connection::{Connection, Server};
 use crate::dictionary::{Listed, SYSTEM_DATABASES};
-
-/// Their rows are their own, but they have no snapshots.
-const LOCKABLE_ENGINES: &[&str] = &["myisam", "aria", "memory", "csv", "archive"];
 
 #[derive(Default)]
 pub(super) struct Inventory {
@@ -107,7 +104,8 @@ pub(super) fn selected(inventory: &Inventory, destination: &Server) -> Finding {
     Finding::alert(
         check,
         format!("{found}; {} will not be carried over.", counted(inventory.left_behind.len(), "other object")),
-        "Create views and routines at the destination yourself, and triggers and events only after the task has finished.",
+        "Create views and routines at the destination yourself, and triggers and events only after the task has \
+         finished.",
         "The destination will lack these objects. What triggers and events write at the source does arrive.",
     )
     .with_details(inventory.left_behind.clone())
@@ -121,7 +119,8 @@ pub(super) fn baseline(task: &TaskDefinition) -> Finding {
         Check::Baseline,
         "The stream starts at the source's present position, without a full copy.",
         "Add the full phase, or make sure that the destination equals the source when the task starts.",
-        "Rows that the destination lacks at the start stay missing until they change, and a keyless table may stop the task.",
+        "Rows that the destination lacks at the start stay missing until they change, and a keyless table may \
+         stop the task.",
     )
 }
 
@@ -142,7 +141,8 @@ pub(super) fn keys(inventory: &Inventory) -> Finding {
         Check::TableKeys,
         format!("{} without a primary key or a unique key on NOT NULL columns.", counted(keyless.len(), "table")),
         "Give each a primary key at the source, for example:",
-        "Rows still arrive exactly once, but such a table is copied in one piece, starts again if that is interrupted, and \
+        "Rows still arrive exactly once, but such a table is copied in one piece, starts again if that is \
+         interrupted, and \
          may be scanned whole for each update or delete.",
     )
     .with_sql(keyless.iter().map(add_key).collect::<Vec<_>>().join("\n"))
@@ -152,8 +152,7 @@ pub(super) fn keys(inventory: &Inventory) -> Finding {
 pub(super) fn engines(inventory: &Inventory, task: &TaskDefinition) -> Finding {
     let check = Check::StorageEngines;
     let others = inventory.tables.iter().map(|(listed, _)| listed).filter(|it| !is_transactional_engine(&it.engine));
-    let (lockable, unsupported): (Vec<_>, Vec<_>) =
-        others.partition(|it| LOCKABLE_ENGINES.contains(&it.engine.to_lowercase().as_str()));
+    let (lockable, unsupported): (Vec<_>, Vec<_>) = others.partition(|it| is_supported_engine(&it.engine));
     let versioned = &inventory.versioned;
     let lines =
         |tables: &[&Listed], line: &dyn Fn(&Listed) -> String| tables.iter().map(|it| line(it)).collect::<Vec<_>>();

@@ -118,7 +118,8 @@ impl Connection {
     async fn lock_for_reading(&mut self, tables: &[&TableName]) -> Result<()> {
         let locks: Vec<_> = tables.iter().map(|name| format!("{} READ", quote_table(name))).collect();
         // Only without autocommit does the lock also wait for a prepared XA transaction whose client has left.
-        self.run(&format!("SET autocommit = 0, lock_wait_timeout = {LOCK_WAIT_SECONDS}, innodb_lock_wait_timeout = {LOCK_WAIT_SECONDS}")).await?;
+        let wait = LOCK_WAIT_SECONDS;
+        self.run(&format!("SET autocommit = 0, lock_wait_timeout = {wait}, innodb_lock_wait_timeout = {wait}")).await?;
         for _ in 0..LOCK_ATTEMPTS {
             if self.rows_unless(&format!("LOCK TABLES {}", locks.join(", ")), LOCK_NOT_GRANTED).await?.is_some() {
                 return Ok(());

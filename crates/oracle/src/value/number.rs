@@ -17,7 +17,8 @@ pub(super) fn from_text(text: &str) -> Option<String> {
     plain(text.starts_with('-'), digits, whole.len() as i64 + i64::from(exponent))
 }
 
-/// A sign and exponent byte, then base-100 digits. A negative number complements them, and ends in 102 if there is room.
+/// A sign and exponent byte, then base-100 digits.
+/// A negative number complements them, and ends in 102 if there is room.
 pub(super) fn from_bytes(bytes: &[u8]) -> Option<String> {
     const MAX_DIGITS: usize = 20;
     let (&first, rest) = bytes.split_first()?;
