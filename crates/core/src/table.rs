@@ -15,6 +15,11 @@ impl TableName {
     pub fn new(database: impl Into<String>, table: impl Into<String>) -> Self {
         Self { database: database.into(), table: table.into() }
     }
+
+    /// Whether a destination that ignores letter case takes the two for one table.
+    pub fn eq_ignoring_case(&self, other: &Self) -> bool {
+        same_identifier(&self.database, &other.database) && same_identifier(&self.table, &other.table)
+    }
 }
 
 impl fmt::Display for TableName {
@@ -34,6 +39,16 @@ pub struct Charset {
     pub name: String,
     /// `None` is the character set's default.
     pub collation: Option<String>,
+}
+
+impl Charset {
+    /// For the name of a character set or a collation: older servers write `utf8` for `utf8mb3`.
+    pub fn canonical(name: &str) -> String {
+        match name.strip_prefix("utf8") {
+            Some(rest) if rest.is_empty() || rest.starts_with('_') => format!("utf8mb3{rest}"),
+            _ => name.into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

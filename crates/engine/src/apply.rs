@@ -304,7 +304,7 @@ impl Applier<'_> {
 
     fn review_schema(&mut self) -> Result<()> {
         self.review_windows();
-        self.cascades = Cascades::new(self.checkpoint.tables().values().filter_map(|record| record.layout.as_deref()));
+        self.cascades = Cascades::new(self.checkpoint.layouts());
         require_cascade_parents(self.checkpoint, &self.attempt.task.selection)
     }
 

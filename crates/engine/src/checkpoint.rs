@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use penstock_core::{
-    Bookmark, Catalog, Charset, DestinationSession, Edit, ErrorKind, Position, Result, Selection, TableName,
+    Bookmark, Catalog, Charset, DestinationSession, Edit, ErrorKind, ForeignKey, Position, Result, Selection, Table,
+    TableName,
 };
 use penstock_model::Phase;
 use serde::{Deserialize, Serialize};
@@ -172,6 +173,16 @@ impl Checkpoint {
 
     pub fn tables(&self) -> &BTreeMap<TableName, TableRecord> {
         &self.tables
+    }
+
+    pub fn layouts(&self) -> impl Iterator<Item = &Table> {
+        self.tables.values().filter_map(|record| record.layout.as_deref())
+    }
+
+    /// Each with its child.
+    pub fn cascading_keys(&self) -> impl Iterator<Item = (&TableName, &ForeignKey)> {
+        let keys = self.layouts().flat_map(|child| child.foreign_keys.iter().map(move |key| (&child.name, key)));
+        keys.filter(|(_, key)| key.cascades())
     }
 
     pub fn names_where(&self, test: impl Fn(&TableRecord) -> bool) -> Vec<TableName> {

@@ -32,10 +32,8 @@ pub(crate) fn mark_stale(task: &Task, checkpoint: &mut Checkpoint, names: Vec<Ta
     let (mut pending, mut seen) = (names, BTreeSet::new());
     while let Some(name) = pending.pop() {
         let Some(record) = checkpoint.tables().get(&name).filter(|_| seen.insert(name.clone())) else { continue };
-        let layouts =
-            checkpoint.tables().values().filter_map(|record| record.layout.as_ref()).filter(|_| task.streams());
-        for (child, key) in layouts.flat_map(|child| child.foreign_keys.iter().map(move |key| (&child.name, key))) {
-            if key.cascades() && (*child == name || key.parent == name) {
+        for (child, key) in checkpoint.cascading_keys().filter(|_| task.streams()) {
+            if *child == name || key.parent == name {
                 pending.extend([child.clone(), key.parent.clone()]);
             }
         }

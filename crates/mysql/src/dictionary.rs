@@ -29,12 +29,8 @@ impl Listed {
     }
 }
 
-pub(crate) fn charset(name: &str, collation: &str) -> Charset {
-    let modern = |name: &str| match name.strip_prefix("utf8") {
-        Some(rest) if !rest.starts_with("mb") => format!("utf8mb3{rest}"),
-        _ => name.into(),
-    };
-    Charset { name: modern(name), collation: Some(modern(collation)) }
+fn charset(name: &str, collation: &str) -> Charset {
+    Charset { name: Charset::canonical(name), collation: Some(Charset::canonical(collation)) }
 }
 
 impl Connection {

@@ -4,14 +4,6 @@ use std::ops::Range;
 
 use penstock_core::{Charset, Column, ForeignKey, Key, TableName};
 
-/// What a logged statement is, by its first words.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Query {
-    Transaction(TransactionControl),
-    /// Anything else; see [`crate::interpret`].
-    Other,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TransactionControl {
     Begin,

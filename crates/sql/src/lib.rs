@@ -13,12 +13,12 @@ mod parser;
 mod render;
 mod scan;
 
-pub use ast::{Query, TransactionControl};
+pub use ast::TransactionControl;
 pub use definition::{CreateStatement, describe, is_supported_engine, is_transactional_engine};
 pub use grants::Grants;
 pub use history::{Interpretation, Origin, interpret};
 pub use lexer::{Dialect, SyntaxError};
-pub use parser::{DefaultCollations, classify};
+pub use parser::{DefaultCollations, transaction_control};
 pub use render::{charset_clause, foreign_key_clause, quote, quote_table, string_literal};
 pub use scan::{moments, with_hex_literals};
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use penstock_core::TableName;
-pub use statement::classify;
+pub use statement::transaction_control;
 
 use crate::lexer::{Dialect, Lexeme, Lexer, SyntaxError, Token};
 use crate::quote_table;

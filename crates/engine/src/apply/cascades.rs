@@ -55,9 +55,7 @@ impl Cascades {
 
 /// A cascade from a table that the task does not see would change selected rows without a trace.
 pub(crate) fn require_cascade_parents(checkpoint: &Checkpoint, selection: &Selection) -> Result<()> {
-    let layouts = checkpoint.tables().values().filter_map(|record| record.layout.as_ref());
-    let mut keys = layouts.flat_map(|child| child.foreign_keys.iter().map(move |key| (&child.name, key)));
-    match keys.find(|(_, key)| key.cascades() && !selection.contains(&key.parent)) {
+    match checkpoint.cascading_keys().find(|(_, key)| !selection.contains(&key.parent)) {
         Some((child, key)) => Err(ErrorKind::Unsupported.because(format!(
             "Foreign key {} of {child} cascades from {}, which is not selected, and the source does not log cascades",
             key.name, key.parent

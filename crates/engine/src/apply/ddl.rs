@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use penstock_core::{
     ErrorKind, Occupancy, Position, Result, SchemaChange, SchemaChangeKind, Statement, Table, TableFate, TableName,
-    same_identifier,
 };
 use penstock_model::EventLevel;
 
@@ -131,9 +130,8 @@ impl Applier<'_> {
         let remaining = change.tables.iter().filter(|(_, fate)| *fate != TableFate::Gone).map(|(name, _)| name);
         // A destination that ignores letter case shows a table under its new name already.
         let is_new = |name: &&TableName| {
-            let is_respelling =
-                |(from, _): &(TableName, TableName)| same_identifier(&from.to_string(), &name.to_string());
-            !self.checkpoint.tables().contains_key(name) && !change.renames.iter().any(is_respelling)
+            !self.checkpoint.tables().contains_key(name)
+                && !change.renames.iter().any(|(from, _)| from.eq_ignoring_case(name))
         };
         let renamed = change.renames.iter().map(|(_, to)| to).filter(|_| change.kind != SchemaChangeKind::Recopy);
         for name in remaining.chain(renamed).filter(is_new) {

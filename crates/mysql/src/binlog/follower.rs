@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mysql_async::binlog::BinlogChecksumAlg;
 use mysql_async::binlog::events::{Event, TransactionPayloadEvent};
 use penstock_core::{Bookmark, Catalog, ChangeSink, ErrorKind, Position, Result, SchemaChange, Table};
-use penstock_sql::{Query, TransactionControl};
+use penstock_sql::TransactionControl;
 
 use super::FILE_START;
 use super::adoption::Adoption;
@@ -243,8 +243,9 @@ impl<'a> Follower<'a> {
     async fn query(&mut self, input: Cursor<'_>, format: QueryFormat, start: Position, moment: Moment) -> Result<()> {
         let query = QueryEvent::parse(input, format, self.statements.dialect)?;
         let transactions = &mut self.transactions;
-        match penstock_sql::classify(&String::from_utf8_lossy(&query.text), query.dialect(self.statements.dialect)) {
-            Query::Transaction(control) => match control {
+        let dialect = query.dialect(self.statements.dialect);
+        match penstock_sql::transaction_control(&String::from_utf8_lossy(&query.text), dialect) {
+            Some(control) => match control {
                 TransactionControl::Begin => transactions.open(start, true),
                 TransactionControl::Commit => transactions.commit(moment).await?,
                 TransactionControl::Rollback => transactions.roll_back(moment.end)?,
@@ -254,7 +255,7 @@ impl<'a> Follower<'a> {
                 TransactionControl::XaRollback(xid) => transactions.decide(&xid, false, moment).await?,
                 TransactionControl::NoEffect => {}
             },
-            Query::Other => {
+            None => {
                 let moment = Moment { end: transactions.statement_position(moment.end), ..moment };
                 if !transactions.is_explicit() {
                     transactions.abandon();

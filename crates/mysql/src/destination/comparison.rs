@@ -64,9 +64,8 @@ pub(crate) fn surplus_constraints(source: &Table, destination: &Table) -> Vec<Di
     keys.chain(cascades).map(|what| blocking(format!("it has the {what}, which the source lacks"))).collect()
 }
 
-pub(crate) fn same_link(a: &ForeignKey, b: &ForeignKey) -> bool {
-    // The destination may keep table names in lower case.
-    same_identifier(&a.parent.to_string(), &b.parent.to_string())
+fn same_link(a: &ForeignKey, b: &ForeignKey) -> bool {
+    a.parent.eq_ignoring_case(&b.parent)
         && a.columns.len() == b.columns.len()
         && a.columns.iter().zip(&b.columns).all(|(a, b)| same_identifier(a, b))
 }

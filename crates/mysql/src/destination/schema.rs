@@ -6,7 +6,6 @@ use penstock_core::{
 };
 use penstock_sql::{CreateStatement, charset_clause, foreign_key_clause, quote, quote_table, string_literal};
 
-use super::comparison::same_link;
 use super::session::Session;
 
 const LOCK_WAIT_SECONDS: u32 = 10;
@@ -123,9 +122,7 @@ impl Session {
             SchemaEdit::DropForeignKeys { child, parent } => {
                 let present =
                     connection.definition(child).await?.map(|it| it.layout.foreign_keys.clone()).unwrap_or_default();
-                let to_parent = present
-                    .iter()
-                    .filter(|key| same_link(key, &ForeignKey { parent: parent.clone(), ..(*key).clone() }));
+                let to_parent = present.iter().filter(|key| key.parent.eq_ignoring_case(parent));
                 Vec::from_iter(alter(
                     child,
                     to_parent.map(|key| format!("DROP FOREIGN KEY {}", quote(&key.name))).collect(),

@@ -3,7 +3,7 @@
 use penstock_core::TableName;
 
 use super::{Parsed, Parser};
-use crate::ast::{AlterAction, Alteration, CreateMode, Ddl, KeyDefinition, Query, TransactionControl};
+use crate::ast::{AlterAction, Alteration, CreateMode, Ddl, KeyDefinition, TransactionControl};
 use crate::lexer::{Dialect, Lexer};
 
 const DML: &[&str] = &["INSERT", "UPDATE", "DELETE", "REPLACE", "LOAD", "SELECT", "WITH", "CALL", "DO"];
@@ -36,13 +36,13 @@ const OTHER_OBJECTS: &[&str] =
     &["VIEW", "TRIGGER", "PROCEDURE", "FUNCTION", "EVENT", "SEQUENCE", "PACKAGE BODY", "PACKAGE", "LIBRARY"];
 
 /// Recognizes the statements that the server itself writes around transactions.
-pub fn classify(text: &str, dialect: Dialect) -> Query {
+pub fn transaction_control(text: &str, dialect: Dialect) -> Option<TransactionControl> {
     use TransactionControl::{Begin, Commit, NoEffect, Rollback, RollbackTo, Savepoint, XaCommit, XaRollback};
     let tokens: Vec<_> = Lexer::new(text, dialect).take(5).map_while(Result::ok).collect();
     let starts = |phrase: &str| phrase.split(' ').enumerate().all(|(at, it)| tokens.get(at).is_some_and(|t| t.is(it)));
     let last_name = || tokens.last().and_then(|token| token.name()).unwrap_or_default().to_lowercase();
     let xid = || text[tokens[1].span.end..].trim().to_lowercase();
-    Query::Transaction(match () {
+    Some(match () {
         () if starts("BEGIN") || starts("XA START") => Begin,
         () if starts("COMMIT") => Commit,
         () if starts("ROLLBACK TO") => RollbackTo(last_name()),
@@ -51,7 +51,7 @@ pub fn classify(text: &str, dialect: Dialect) -> Query {
         () if starts("XA COMMIT") => XaCommit(xid()),
         () if starts("XA ROLLBACK") => XaRollback(xid()),
         () if starts("XA END") || starts("RELEASE SAVEPOINT") => NoEffect,
-        () => return Query::Other,
+        () => return None,
     })
 }
 

@@ -125,11 +125,7 @@ impl Parser<'_> {
         let Some(phrase) = self.take_any(&["CHARACTER SET", "CHAR SET", "CHARSET", "COLLATE"]) else {
             return Ok(false);
         };
-        let value = self.option_value()?.to_lowercase();
-        let value = match value.strip_prefix("utf8") {
-            Some(rest) if rest.is_empty() || rest.starts_with('_') => format!("utf8mb3{rest}"),
-            _ => value,
-        };
+        let value = Charset::canonical(&self.option_value()?.to_lowercase());
         let charset = charset.get_or_insert_default();
         if phrase != "COLLATE" {
             charset.name = value;
