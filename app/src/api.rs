@@ -1,5 +1,9 @@
 //! The server functions. Each hands its work to `penstock_control`.
 
+pub mod access;
+pub mod operations;
+pub mod wizard;
+
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use penstock_model::console::{

@@ -3,6 +3,7 @@
 mod api;
 mod components;
 pub mod format;
+mod language;
 mod pages;
 mod paths;
 mod remote;

@@ -10,6 +10,7 @@ use leptos_meta::MetaTags;
 
 use crate::App;
 use crate::components::Theme;
+use crate::language::Language;
 
 pub fn shell(options: LeptosOptions) -> impl IntoView {
     restrict_content();
@@ -18,7 +19,7 @@ pub fn shell(options: LeptosOptions) -> impl IntoView {
     let style_sheet = format!("/{}/{}.css", options.site_pkg_dir, options.output_name);
     view! {
         <!DOCTYPE html>
-        <html lang="en" data-theme=theme.name()>
+        <html lang=Language::current().tag() data-theme=theme.name()>
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />

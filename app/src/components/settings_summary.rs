@@ -98,7 +98,7 @@ fn oracle_lines(form: &TaskForm) -> Vec<(&'static str, String)> {
     lines
 }
 
-fn selection(DatabaseSelection { database, tables }: &DatabaseSelection, kind: DatabaseKind) -> String {
+fn selection(DatabaseSelection { database, tables, .. }: &DatabaseSelection, kind: DatabaseKind) -> String {
     let Some(tables) = tables else {
         return format!("{database}: the whole {}, with tables added later", format::container(kind));
     };

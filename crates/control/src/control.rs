@@ -107,7 +107,7 @@ impl Control {
     }
 
     pub(crate) async fn note(&self, id: &str, level: EventLevel, message: impl Into<String>) {
-        self.record_events(id, &[TaskEvent { at_ms: now_ms(), level, message: message.into() }]).await;
+        self.record_events(id, &[TaskEvent { at_ms: now_ms(), level, message: message.into(), ddl: None }]).await;
     }
 
     /// An event that cannot be stored is no reason to disturb its task.

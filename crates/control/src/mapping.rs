@@ -15,11 +15,11 @@ const CANNOT_COPY: &str = "Another type needs the table copied again, and this t
 /// The tables that a task selects now. The source is asked only about schemas that are selected whole.
 pub async fn selected_tables(task: &TaskDefinition) -> Result<Vec<SourceTable>, Problem> {
     require_oracle(task)?;
-    let has_whole = task.objects.iter().any(|selection| selection.tables.is_none());
+    let has_whole = task.objects.iter().any(|selection| selection.is_whole());
     let catalog = if has_whole { runtime::browse(&task.source).await? } else { Vec::new() };
     let mut selected = Vec::new();
     for selection in &task.objects {
-        let names: Vec<_> = match (&selection.tables, catalog.iter().find(|it| it.name == selection.database)) {
+        let names: Vec<_> = match (selection.only_tables(), catalog.iter().find(|it| it.name == selection.database)) {
             (Some(listed), _) => listed.iter().map(|table| &table.name).collect(),
             (None, Some(schema)) => schema.tables.iter().map(|table| &table.name).collect(),
             (None, None) => return Err(Error::NoSuchSchema(selection.database.clone()).into()),

@@ -181,7 +181,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let control = crate::Control::open(folder.path()).await.unwrap();
         let (quiet, busy) = (control.create_draft().await.unwrap(), control.create_draft().await.unwrap());
-        let event = |at_ms| TaskEvent { at_ms, level: EventLevel::Info, message: String::new() };
+        let event = |at_ms| TaskEvent { at_ms, level: EventLevel::Info, message: String::new(), ddl: None };
         control.store.add_events(&quiet, &[event(0)]).await.unwrap();
         control.store.add_events(&busy, &(1..=600).map(event).collect::<Vec<_>>()).await.unwrap();
         assert_eq!(control.store.events(&busy).await.unwrap(), (101..=600).rev().map(event).collect::<Vec<_>>());

@@ -4,6 +4,7 @@ mod catalog;
 mod change;
 mod destination;
 mod error;
+mod filter;
 mod object;
 mod position;
 mod selection;
@@ -17,6 +18,7 @@ pub use destination::{
     Claim, Destination, DestinationSession, DestinationTraits, Edit, Indexes, Occupancy, Target, Write,
 };
 pub use error::{Error, ErrorKind, Result, RetryClass};
+pub use filter::{FilterPart, RowFilter};
 pub use object::{Objects, SourceObject, checksum};
 pub use position::{Bookmark, Position};
 pub use selection::Selection;

@@ -12,7 +12,7 @@ pub struct Selection(BTreeMap<String, Option<BTreeSet<String>>>);
 impl Selection {
     pub fn new(objects: &[DatabaseSelection]) -> Self {
         let tables = |object: &DatabaseSelection| {
-            object.tables.as_ref().map(|tables| tables.iter().map(|table| table.name.clone()).collect())
+            object.only_tables().map(|tables| tables.iter().map(|table| table.name.clone()).collect())
         };
         Self(objects.iter().map(|object| (object.database.clone(), tables(object))).collect())
     }

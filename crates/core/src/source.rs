@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
 use crate::{
-    Bookmark, Catalog, Objects, Position, Result, Row, RowChanges, SchemaChange, Selection, Table, TableDefinition,
-    TableName, Value,
+    Bookmark, Catalog, Objects, Position, Result, Row, RowChanges, RowFilter, SchemaChange, Selection, Table,
+    TableDefinition, TableName, Value,
 };
 
 /// Where one slice ends and the next begins: key values, or a ROWID. Only the source compares bounds for order.
@@ -95,7 +95,17 @@ pub trait SourceSession: Send {
     async fn close_snapshot(&mut self) -> Result<()>;
 
     /// Sends the slice's rows in batches of bounded size. Ends early if the receiver is dropped.
-    async fn read(&mut self, table: &Table, slice: &Slice, batches: mpsc::Sender<Vec<Row>>) -> Result<()>;
+    async fn read(
+        &mut self,
+        table: &Table,
+        slice: &Slice,
+        filter: Option<&RowFilter>,
+        batches: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()>;
+
+    /// For each row, whether a read with the filter would return it. The filter's columns must not be `Unlogged`.
+    /// It reads no table, so it also answers for a layout that the source no longer has.
+    async fn matches(&mut self, table: &Table, filter: &RowFilter, rows: &[&Row]) -> Result<Vec<bool>>;
 
     /// `None` unless the source can read its tables as they were.
     fn history(&mut self) -> Option<&mut dyn History>;
@@ -105,7 +115,14 @@ pub trait SourceSession: Send {
 /// [`SourceSession::read`] does, and fail with `HistoryGone` when only a later position will do.
 #[async_trait]
 pub trait History: Send {
-    async fn read_at(&mut self, table: &Table, slice: &Slice, at: Position, to: mpsc::Sender<Vec<Row>>) -> Result<()>;
+    async fn read_at(
+        &mut self,
+        table: &Table,
+        slice: &Slice,
+        filter: Option<&RowFilter>,
+        at: Position,
+        to: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()>;
 
     /// The rows that have these values of the table's identity.
     async fn rows_at(&mut self, table: &Table, keys: &[Row], at: Position, to: mpsc::Sender<Vec<Row>>) -> Result<()>;

@@ -87,6 +87,7 @@ impl Monitor {
             retry: state.lanes.iter().find_map(|lane| lane.retry.clone()),
             needed_logs: state.needed_logs.clone(),
             values_rounded: state.values_rounded,
+            waits_for_copy_hours: false,
             ddl: DdlProgress {
                 items: state.table_ddl.values().chain(&state.ddl.items).cloned().collect(),
                 ..state.ddl
@@ -110,7 +111,7 @@ impl Monitor {
 
     pub(crate) fn event(&self, level: EventLevel, message: impl Into<String>) {
         // A run does not depend on anyone listening.
-        let _ = self.events.send(TaskEvent { at_ms: now_ms(), level, message: message.into() });
+        let _ = self.events.send(TaskEvent { at_ms: now_ms(), level, message: message.into(), ddl: None });
     }
 
     /// Returns whether the stage is another than before.
@@ -142,6 +143,7 @@ impl Monitor {
                 updates: counters.updates,
                 deletes: counters.deletes,
                 conflicts: counters.conflicts,
+                ..TableProgress::default()
             };
             state.tables.insert(name.clone(), progress);
         }

@@ -1,27 +1,30 @@
 //! What the wizard, the command line and the engine agree on. Plain data; builds for wasm.
 
+mod alerts;
 mod catalog;
 pub mod console;
 mod ddl;
 mod endpoint;
+mod objects;
 mod oracle;
 mod polardbx;
 mod precheck;
 mod problem;
 mod status;
 mod task;
+mod throttle;
 mod validation;
 
+pub use alerts::AlertSettings;
 pub use catalog::{DatabaseSummary, ServerSummary, TableSummary};
 pub use ddl::{Assessment, DdlDecision, DdlItem, DdlProgress, DdlState, LeftBehind, ObjectKind, Obstacle};
 pub use endpoint::{DatabaseKind, Endpoint, EndpointError, Instance, OracleDriver, Secret, Tls, TlsMode};
+pub use objects::{ColumnSelection, DatabaseSelection, DdlOperation, MergeSettings, Operation, Recopy, TableSelection};
 pub use oracle::{ColumnMapping, ColumnOverride, NameCase, NeededLogs, OracleSettings, StartPoint, TableMapping};
 pub use polardbx::{Distribution, PolardbxSettings, TableDistribution};
 pub use precheck::{Check, Finding, Outcome};
 pub use problem::Problem;
-pub use status::{EventLevel, Progress, Retry, Stage, TableProgress, TableStage, TaskEvent, TaskState};
-pub use task::{
-    Consistency, DatabaseSelection, Environment, ExistingTables, Phase, RetrySettings, TableSelection, TaskDefinition,
-    Tuning,
-};
+pub use status::{DdlOutcome, EventLevel, Progress, Retry, Stage, TableProgress, TableStage, TaskEvent, TaskState};
+pub use task::{Consistency, Environment, ExistingTables, Phase, RetrySettings, TaskDefinition, Tuning};
+pub use throttle::{ClassLimits, Hours, InstanceClass, Throttle};
 pub use validation::FieldError;

@@ -44,6 +44,10 @@ pub enum Check {
     NullableColumns,
     DataPump,
     DestinationDialect,
+    ObjectSettings,
+    RowFilters,
+    EtlScript,
+    Topology,
 }
 
 impl Check {
@@ -87,6 +91,10 @@ impl Check {
             Self::NullableColumns => "NULLs into NOT NULL columns",
             Self::DataPump => "Data Pump imports",
             Self::DestinationDialect => "Tables in the destination's dialect",
+            Self::ObjectSettings => "Names, columns and merges",
+            Self::RowFilters => "Row filters",
+            Self::EtlScript => "ETL script",
+            Self::Topology => "Topology",
         }
     }
 }

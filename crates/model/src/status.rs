@@ -48,6 +48,8 @@ pub struct Progress {
     /// Since the run began, in the columns for which the user chose rounding.
     pub values_rounded: u64,
     pub ddl: DdlProgress,
+    /// The copy is held back, because the time is outside its hours.
+    pub waits_for_copy_hours: bool,
 }
 
 impl Progress {
@@ -113,6 +115,11 @@ pub struct TableProgress {
     pub conflicts: u64,
     /// Rows of the copy that were not written because the destination already had their key.
     pub rows_kept: u64,
+    /// Changes that the table's operations, its filter or the ETL script left out.
+    pub changes_left_out: u64,
+    /// `database.table` at the destination, if it differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed: Option<String>,
 }
 
 impl TableProgress {
@@ -144,4 +151,18 @@ pub struct TaskEvent {
     pub at_ms: i64,
     pub level: EventLevel,
     pub message: String,
+    /// Set if the message is a statement of the source's, and says what became of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ddl: Option<DdlOutcome>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DdlOutcome {
+    Applied,
+    /// The user's edit ran in its place.
+    Edited,
+    Skipped,
+    /// Its tables are copied again in its place.
+    Copied,
 }

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DdlDecision, Endpoint, OracleSettings, PolardbxSettings};
+use crate::{
+    AlertSettings, DatabaseSelection, DdlDecision, Endpoint, InstanceClass, MergeSettings, OracleSettings,
+    PolardbxSettings, Recopy, Throttle,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,6 +38,31 @@ pub struct TaskDefinition {
     pub polardbx: PolardbxSettings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ddl: Vec<DdlDecision>,
+    /// A script in DTS's language, for every table's rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub etl: Option<String>,
+    /// For the text columns of the tables that the task creates. `None` keeps the source's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub charset: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub merge: MergeSettings,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recopy: Vec<Recopy>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub throttle: Throttle,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub class: InstanceClass,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alerts: AlertSettings,
+    /// The resource group, which only organizes the task list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn all_phases() -> Vec<Phase> {
@@ -47,6 +75,8 @@ fn default_meta_database() -> String {
 
 impl TaskDefinition {
     pub const DEFAULT_META_DATABASE: &str = "penstock_meta";
+    /// What `charset` may be: those that MySQL, MariaDB and PolarDB-X all have.
+    pub const CHARSETS: [&str; 5] = ["utf8mb4", "utf8mb3", "gbk", "latin1", "ascii"];
 
     /// A task with every optional setting at its default.
     pub fn new(name: String, source: Endpoint, destination: Endpoint, objects: Vec<DatabaseSelection>) -> Self {
@@ -66,6 +96,15 @@ impl TaskDefinition {
             oracle: OracleSettings::default(),
             polardbx: PolardbxSettings::default(),
             ddl: Vec::new(),
+            etl: None,
+            charset: None,
+            merge: MergeSettings::default(),
+            recopy: Vec::new(),
+            throttle: Throttle::default(),
+            class: InstanceClass::default(),
+            alerts: AlertSettings::default(),
+            group: None,
+            tags: Vec::new(),
         }
     }
 
@@ -88,21 +127,6 @@ pub enum Phase {
 
 impl Phase {
     pub const ALL: [Self; 3] = [Self::Schema, Self::Full, Self::Incremental];
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object such as {\"database\": \"shop\"}")]
-pub struct DatabaseSelection {
-    pub database: String,
-    /// `None` selects the whole database, with the tables that it gains later.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tables: Option<Vec<TableSelection>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object such as {\"name\": \"orders\"}")]
-pub struct TableSelection {
-    pub name: String,
 }
 
 /// What to do about a selected table that the destination already has.

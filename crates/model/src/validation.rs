@@ -1,10 +1,11 @@
 //! The checks of a task definition that need no server.
 
 mod ddl;
+mod objects;
 mod oracle;
 mod polardbx;
+mod settings;
 
-use std::collections::HashSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
@@ -54,12 +55,13 @@ impl TaskDefinition {
         errors.0.extend(self.source.field_errors("source"));
         errors.0.extend(self.destination.field_errors("destination"));
         errors.require(!self.phases.is_empty(), "phases", "Choose at least one phase.");
-        errors.0.extend(self.object_errors());
+        objects::check_objects(self, &mut errors);
         errors.0.extend(self.retry.field_errors());
         errors.text("meta_database", &self.meta_database, MAX_IDENTIFIER_CHARS);
         errors.within("tuning.chunk_rows", self.tuning.chunk_rows, 100..=10_000_000);
         errors.within("tuning.copy_workers", self.tuning.copy_workers, 1..=64);
         errors.within("tuning.change_log_mb", self.tuning.change_log_mb, 1..=100_000_000);
+        settings::check_settings(self, &mut errors);
         oracle::check_settings(self, &mut errors);
         polardbx::check_settings(self, &mut errors);
         ddl::check_decisions(&self.ddl, &mut errors);
@@ -69,30 +71,6 @@ impl TaskDefinition {
     pub fn name_errors(name: &str) -> Vec<FieldError> {
         let mut errors = Errors::default();
         errors.text("name", name, MAX_NAME_CHARS);
-        errors.0
-    }
-
-    fn object_errors(&self) -> Vec<FieldError> {
-        let (mut errors, Self { objects, meta_database, .. }) = (Errors::default(), self);
-        let container = if self.source.kind == DatabaseKind::Oracle { "schema" } else { "database" };
-        errors.require(!objects.is_empty(), "objects", format_args!("Choose at least one {container} or table."));
-        let mut databases = HashSet::new();
-        for (index, selection) in objects.iter().enumerate() {
-            let (field, name) = (format!("objects[{index}].database"), &selection.database);
-            errors.text(&field, name, MAX_IDENTIFIER_CHARS);
-            errors.require(databases.insert(name), &field, format_args!("{name} is listed twice; merge the entries."));
-            errors.require(name != meta_database, &field, format_args!("{name} holds the checkpoints; leave it out."));
-            let Some(tables) = &selection.tables else { continue };
-            let field = format!("objects[{index}].tables");
-            let advice = format_args!("List a table, or leave the list out for the whole {container}.");
-            errors.require(!tables.is_empty(), &field, advice);
-            let mut names = HashSet::new();
-            for (index, table) in tables.iter().enumerate() {
-                let field = format!("{field}[{index}].name");
-                errors.text(&field, &table.name, MAX_IDENTIFIER_CHARS);
-                errors.require(names.insert(&table.name), &field, format_args!("{} is listed twice.", table.name));
-            }
-        }
         errors.0
     }
 }

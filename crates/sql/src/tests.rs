@@ -40,7 +40,7 @@ impl History {
             zone_is_fixed: false,
             verbatim: true,
         };
-        let objects = [penstock_model::DatabaseSelection { database: "shop".into(), tables: None }];
+        let objects = [penstock_model::DatabaseSelection::whole("shop")];
         interpret(text, &origin, &Selection::new(&objects), &self.0)
     }
 

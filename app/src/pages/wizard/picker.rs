@@ -244,7 +244,7 @@ enum Line {
 }
 
 impl Line {
-    fn of(DatabaseSelection { database, tables }: DatabaseSelection) -> impl Iterator<Item = Self> {
+    fn of(DatabaseSelection { database, tables, .. }: DatabaseSelection) -> impl Iterator<Item = Self> {
         let head = Self::Database { name: database.clone(), whole: tables.is_none() };
         let table = move |name| Self::Table { database: database.clone(), name };
         std::iter::once(head).chain(tables.into_iter().flatten().map(|table| table.name).map(table))

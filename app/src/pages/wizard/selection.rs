@@ -17,11 +17,11 @@ impl From<Vec<DatabaseSelection>> for Selection {
 
 impl Selection {
     pub fn objects(&self) -> Vec<DatabaseSelection> {
-        let listed =
-            |names: &BTreeSet<String>| names.iter().map(|name| TableSelection { name: name.clone() }).collect();
+        let listed = |names: &BTreeSet<String>| names.iter().map(|name| TableSelection::named(name)).collect();
         let object = |(database, tables): (&String, &Option<_>)| DatabaseSelection {
             database: database.clone(),
             tables: tables.as_ref().map(listed),
+            ..Default::default()
         };
         self.0.iter().map(object).collect()
     }
@@ -86,7 +86,7 @@ mod tests {
         selection.add_table("shop", "a");
         assert!(selection.is_whole("shop") && selection.totals(&catalog) == (2, 20));
         selection.remove_table("shop", "a", &catalog);
-        assert_eq!(selection.objects()[0].tables, Some(vec![TableSelection { name: "b".into() }]));
+        assert_eq!(selection.objects()[0].tables, Some(vec![TableSelection::named("b")]));
         assert_eq!(Selection::from(selection.objects()), selection);
         selection.remove_table("shop", "b", &catalog);
         assert!(selection.objects().is_empty());

@@ -22,10 +22,11 @@ async fn check_servers(task: &TaskDefinition, report: &mut (dyn FnMut(Finding) +
         return;
     };
     let case = task.oracle.name_case;
-    let rename = |table: &TableSelection| TableSelection { name: case.apply(&table.name) };
+    let rename = |table: &TableSelection| TableSelection::named(case.apply(&table.name));
     let objects = task.objects.iter().map(|object| DatabaseSelection {
         database: case.apply(&object.database),
-        tables: object.tables.as_ref().map(|tables| tables.iter().map(rename).collect()),
+        tables: object.only_tables().map(|tables| tables.iter().map(rename).collect()),
+        ..Default::default()
     });
     let arrivals = Arrivals { objects: objects.collect(), tables, largest_value: penstock_oracle::MAX_VALUE_BYTES };
     destination.run(task, &arrivals, report).await;

@@ -139,8 +139,8 @@ impl Worker {
             try_join_all(writers.map(|it| write_batches(&mut **it, table, &queue, commit_each_batch, &tally, monitor)));
         let reading = async {
             let read = match self.source.history().zip(table.moment()) {
-                Some((history, moment)) => history.read_at(table.layout(), slice, moment, batches).await,
-                None => self.source.read(table.layout(), slice, batches).await,
+                Some((history, moment)) => history.read_at(table.layout(), slice, None, moment, batches).await,
+                None => self.source.read(table.layout(), slice, None, batches).await,
             };
             read.map_err(|error| error.context(format_args!("Reading {}", table.name())))
         };

@@ -88,9 +88,9 @@ impl ObjectsForm {
     }
 
     fn has_table_of(&self, column: &ColumnOverride) -> bool {
-        self.selection.iter().any(|DatabaseSelection { database, tables }| {
-            *database == column.database
-                && tables.as_ref().is_none_or(|tables| tables.iter().any(|table| table.name == column.table))
+        self.selection.iter().any(|object| {
+            object.database == column.database
+                && object.only_tables().is_none_or(|tables| tables.iter().any(|table| table.name == column.table))
         })
     }
 }

@@ -74,7 +74,7 @@ pub(super) fn check_settings(task: &TaskDefinition, errors: &mut Errors) {
         if errors.0.len() == before {
             let selection = task.objects.iter().find(|selection| selection.database == *database);
             errors.require(selection.is_some(), field("database"), format_args!("{database} is not selected."));
-            let listed = selection.and_then(|selection| selection.tables.as_ref());
+            let listed = selection.and_then(|selection| selection.only_tables());
             let is_selected = listed.is_none_or(|tables| tables.iter().any(|it| it.name == *table));
             errors.require(is_selected, field("table"), format_args!("{database}.{table} is not selected."));
             let is_first = seen.insert((database, table, column));

@@ -54,7 +54,7 @@ impl DestinationChecks {
         let connection = &mut self.connection;
         report(Check::DestinationPrivileges, privileges::destination(connection, task, &arrivals.objects).await);
         report(Check::Baseline, Ok(objects::baseline(task)));
-        let whole = arrivals.objects.iter().filter(|object| object.tables.is_none());
+        let whole = arrivals.objects.iter().filter(|object| object.is_whole());
         let triggers = whole.map(|object| format!("Any trigger of {}", object.database)).collect();
         report(Check::DestinationDialect, dialect::tables(arrivals, triggers, connection, task).await);
         report(Check::DestinationTables, existing::tables(arrivals, connection, task).await);

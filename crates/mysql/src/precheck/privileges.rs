@@ -35,7 +35,7 @@ impl Audit {
 
     fn require_on_objects(&mut self, privileges: &[&str], objects: &[DatabaseSelection]) {
         for object in objects {
-            match &object.tables {
+            match object.only_tables() {
                 Some(tables) => {
                     tables.iter().for_each(|it| self.require(privileges, Some(&object.database), Some(&it.name)))
                 }
@@ -107,7 +107,7 @@ pub(super) async fn destination(
     }
     audit.require_on_objects(&privileges, objects);
     let present = destination.databases().await?;
-    for object in objects.iter().filter(|object| object.tables.is_some() && task.has(Phase::Schema)) {
+    for object in objects.iter().filter(|object| !object.is_whole() && task.has(Phase::Schema)) {
         if !present.iter().any(|(name, _)| *name == object.database) {
             audit.require(&["CREATE"], Some(&object.database), None);
         }

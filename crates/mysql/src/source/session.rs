@@ -248,7 +248,17 @@ impl SourceSession for Session {
         self.connection.release().await
     }
 
-    async fn read(&mut self, table: &Table, slice: &Slice, batches: mpsc::Sender<Vec<Row>>) -> Result<()> {
+    async fn matches(&mut self, table: &Table, _: &penstock_core::RowFilter, _: &[&Row]) -> Result<Vec<bool>> {
+        Err(ErrorKind::Unsupported.because(format!("{} cannot be filtered", table.name)))
+    }
+
+    async fn read(
+        &mut self,
+        table: &Table,
+        slice: &Slice,
+        _: Option<&penstock_core::RowFilter>,
+        batches: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
         slices::read(&mut self.connection, table, slice, batches).await
     }
 

@@ -69,7 +69,7 @@ impl Inventory {
     async fn add_schema(&mut self, source: &mut Connection, object: &DatabaseSelection, mapper: &Mapper) -> Result<()> {
         let owner = object.database.as_str();
         let named: Option<Vec<_>> =
-            object.tables.as_ref().map(|tables| tables.iter().map(|it| it.name.clone()).collect());
+            object.only_tables().map(|tables| tables.iter().map(|it| it.name.clone()).collect());
         let described = source.describe_tables(owner, named.as_deref()).await?;
         let has = |name: &str| described.binary_search_by(|it| it.schema.name.as_str().cmp(name)).is_ok();
         for name in named.iter().flatten().filter(|name| !has(name)) {

@@ -75,7 +75,7 @@ pub(super) async fn supplemental(
     }
 
     // Only the database's own logging reaches the tables that a schema gains later.
-    let gains_tables = task.objects.iter().any(|object| object.tables.is_none());
+    let gains_tables = task.objects.iter().any(|object| object.is_whole());
     let mut script = Script::default();
     script.root.extend((!logged.minimal).then(|| "ALTER DATABASE ADD SUPPLEMENTAL LOG DATA".into()));
     if !gains_tables && groups.is_some() {

@@ -232,7 +232,7 @@ impl Audit {
             return Ok(finding.with_details(self.missing).with_sql(self.script.render(self.pdb.as_ref())));
         }
         let reads_any = ["SELECT ANY TABLE", "FLASHBACK ANY TABLE"].iter().all(|&it| self.held.contains(it));
-        let gains_tables = task.objects.iter().any(|object| object.tables.is_none() && object.database != self.user);
+        let gains_tables = task.objects.iter().any(|object| object.is_whole() && object.database != self.user);
         let later = if streams && gains_tables && !reads_any {
             " A table that a schema gains later needs SELECT and FLASHBACK too."
         } else {

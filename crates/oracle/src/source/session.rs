@@ -222,7 +222,17 @@ impl SourceSession for Session {
         Ok(())
     }
 
-    async fn read(&mut self, table: &Table, slice: &Slice, batches: mpsc::Sender<Vec<Row>>) -> Result<()> {
+    async fn matches(&mut self, table: &Table, _: &penstock_core::RowFilter, _: &[&Row]) -> Result<Vec<bool>> {
+        Err(ErrorKind::Unsupported.because(format!("{} cannot be filtered", table.name)))
+    }
+
+    async fn read(
+        &mut self,
+        table: &Table,
+        slice: &Slice,
+        _: Option<&penstock_core::RowFilter>,
+        batches: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
         self.send_slice(table, slice, self.snapshot, batches).await
     }
 
@@ -233,7 +243,14 @@ impl SourceSession for Session {
 
 #[async_trait]
 impl History for Session {
-    async fn read_at(&mut self, table: &Table, slice: &Slice, at: Position, to: mpsc::Sender<Vec<Row>>) -> Result<()> {
+    async fn read_at(
+        &mut self,
+        table: &Table,
+        slice: &Slice,
+        _: Option<&penstock_core::RowFilter>,
+        at: Position,
+        to: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
         self.send_slice(table, slice, Some(at.offset), to).await
     }
 

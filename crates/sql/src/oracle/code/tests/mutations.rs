@@ -62,7 +62,7 @@ fn mutated_statements_cause_no_panic() {
         zone_is_fixed: false,
         verbatim: true,
     };
-    let objects = [penstock_model::DatabaseSelection { database: "shop".into(), tables: None }];
+    let objects = [penstock_model::DatabaseSelection::whole("shop")];
     let (tables, rules, selection) = (tables(), rules(), Selection::new(&objects));
     let count = std::env::var("PENSTOCK_MUTATIONS").map_or(2000, |it| it.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(count);

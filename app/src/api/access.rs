@@ -1,0 +1,1 @@
+//! Sign-in, users, the audit trail and alert contacts.

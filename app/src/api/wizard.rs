@@ -1,0 +1,1 @@
+//! The wizard's objects and settings.

@@ -1,0 +1,1 @@
+//! DTS's ETL language.

@@ -1,0 +1,1 @@
+//! The shape that a table takes at the destination.
