@@ -9,6 +9,7 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
+const STYLE_SHEETS: [&str; 2] = ["main.css", "wizard.css"];
 const ASSETS: [&str; 3] = ["penstock.js", "penstock_bg.wasm", "penstock.css"];
 
 fn main() -> ExitCode {
@@ -96,5 +97,6 @@ fn style_sheet(root: &Path) -> Result<String> {
     let preflight = encre_css::generate([], &config);
     config.preflight = encre_css::Preflight::None;
     let utilities = encre_css::generate(sources.iter().map(String::as_str), &config);
-    Ok([preflight, fs::read_to_string(root.join("style/main.css"))?, utilities].join("\n"))
+    let own = STYLE_SHEETS.map(|name| fs::read_to_string(root.join("style").join(name)));
+    Ok([preflight, own.into_iter().collect::<std::io::Result<_>>()?, utilities].join("\n"))
 }

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use leptos::prelude::*;
 
-const CHINESE_CATALOGS: [&str; 3] = [
+const CHINESE_CATALOGS: [&str; 5] = [
+    include_str!("../locales/zh-CN/messages.po"),
+    include_str!("../locales/zh-CN/setup.po"),
     include_str!("../locales/zh-CN/access.po"),
     include_str!("../locales/zh-CN/console.po"),
     include_str!("../locales/zh-CN/wizard.po"),

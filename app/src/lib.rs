@@ -19,7 +19,7 @@ pub use paths::assessment_script;
 pub use shell::shell;
 
 use crate::components::Layout;
-use crate::pages::{Connections, NotFound, Task, TaskConnections, TaskList, TaskMapping, wizard};
+use crate::pages::{Connections, NotFound, Task, TaskConnections, TaskList, TaskMapping, access, wizard};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -42,6 +42,13 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/tasks/:id/setup/settings") view=wizard::SettingsStep ssr=whole() />
                     <Route path=path!("/tasks/:id/setup/precheck") view=wizard::PrecheckStep ssr=whole() />
                     <Route path=path!("/tasks/:id/setup/review") view=wizard::ReviewStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/objects") view=wizard::TaskObjects ssr=whole() />
+                    <Route path=path!("/tasks/:id/settings") view=wizard::TaskSettings ssr=whole() />
+                    <Route path=path!("/sign-in") view=access::SignIn ssr=whole() />
+                    <Route path=path!("/account") view=access::Account ssr=whole() />
+                    <Route path=path!("/users") view=access::Users ssr=whole() />
+                    <Route path=path!("/audit") view=access::Audit ssr=whole() />
+                    <Route path=path!("/contacts") view=access::Contacts ssr=whole() />
                 </FlatRoutes>
             </Layout>
         </Router>

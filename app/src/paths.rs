@@ -6,6 +6,19 @@ use penstock_model::console::WizardStep;
 
 pub const TASKS: &str = "/";
 pub const CONNECTIONS: &str = "/connections";
+pub const SIGN_IN: &str = "/sign-in";
+pub const ACCOUNT: &str = "/account";
+pub const USERS: &str = "/users";
+pub const AUDIT: &str = "/audit";
+pub const CONTACTS: &str = "/contacts";
+
+pub fn task_objects(id: &str) -> String {
+    format!("/tasks/{id}/objects")
+}
+
+pub fn task_settings(id: &str) -> String {
+    format!("/tasks/{id}/settings")
+}
 
 pub fn task(id: &str) -> String {
     format!("/tasks/{id}")

@@ -1,3 +1,4 @@
+pub mod access;
 mod connections;
 mod not_found;
 mod task;

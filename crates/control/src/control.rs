@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use penstock_model::{EventLevel, Problem, TaskDefinition, TaskEvent, TaskState};
 
+use crate::access::Access;
 use crate::assessments::Assessed;
 use crate::data_dir::DataDir;
 use crate::prechecks::LivePrecheck;
@@ -19,6 +20,7 @@ pub struct Control {
     pub(crate) data_dir: DataDir,
     pub(crate) store: Store,
     pub(crate) vault: Vault,
+    pub(crate) access: Access,
     pub(crate) runs: ByTask<Run>,
     pub(crate) prechecks: ByTask<LivePrecheck>,
     pub(crate) assessments: ByTask<Arc<Assessed>>,
@@ -47,6 +49,7 @@ impl Control {
             data_dir: DataDir::claim(data_dir)?,
             vault: Vault::open(data_dir)?,
             store: Store::open(data_dir).await?,
+            access: Access::default(),
             runs: ByTask::new(),
             prechecks: ByTask::new(),
             assessments: ByTask::new(),

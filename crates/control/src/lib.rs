@@ -1,5 +1,7 @@
 //! What the console and the command line call: the store, the supervisor and the choice of connectors.
 
+pub mod access;
+pub mod alerts;
 mod assessments;
 mod connections;
 mod control;
@@ -7,6 +9,7 @@ pub mod convert;
 mod data_dir;
 mod decisions;
 mod drafts;
+mod editing;
 mod error;
 pub mod mapping;
 mod overview;
@@ -17,6 +20,7 @@ pub mod script;
 mod store;
 mod supervisor;
 pub mod task_file;
+pub mod trials;
 mod vault;
 
 pub use control::{Control, log_event};

@@ -16,7 +16,7 @@ use penstock_oracle::OracleSource;
 
 const READABLE_FOLDER_CHARS: usize = 48;
 
-fn source(task: &TaskDefinition, folder: &Path, handle: &Handle) -> Box<dyn Source> {
+pub(crate) fn source(task: &TaskDefinition, folder: &Path, handle: &Handle) -> Box<dyn Source> {
     match task.source.kind {
         DatabaseKind::Mysql => Box::new(MysqlSource::new(task.source.clone())),
         DatabaseKind::Oracle => {

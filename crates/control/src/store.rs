@@ -46,7 +46,7 @@ pub(crate) struct ConnectionRecord {
     pub password: Option<Sealed>,
 }
 
-pub(crate) struct Store(SqlitePool);
+pub(crate) struct Store(pub SqlitePool);
 
 impl Store {
     pub async fn open(data_dir: &Path) -> Result<Self, OpenError> {

@@ -13,6 +13,7 @@ mod precheck;
 mod review;
 mod selection;
 mod settings;
+mod started;
 
 pub use connections::ConnectionsStep;
 pub use mapping::MappingStep;
@@ -20,3 +21,4 @@ pub use objects::ObjectsStep;
 pub use precheck::PrecheckStep;
 pub use review::ReviewStep;
 pub use settings::SettingsStep;
+pub use started::{TaskObjects, TaskSettings};

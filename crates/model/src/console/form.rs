@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{ConnectionForm, MappingForm, MiningForm};
 use crate::{
-    ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision, Environment, ExistingTables, FieldError,
-    OracleSettings, Phase, PolardbxSettings, RetrySettings, Secret, TaskDefinition, Tuning,
+    AlertSettings, ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision, Environment,
+    ExistingTables, FieldError, InstanceClass, MergeSettings, OracleSettings, Phase, PolardbxSettings, Recopy,
+    RetrySettings, Secret, TaskDefinition, Throttle, Tuning,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,6 +44,7 @@ pub struct TaskForm {
     pub mapping: MappingForm,
     pub settings: SettingsForm,
     pub ddl: Vec<DdlDecision>,
+    pub recopy: Vec<Recopy>,
 }
 
 /// A step saves only its own part, so that two open tabs do not undo each other.
@@ -107,6 +109,14 @@ pub struct SettingsForm {
     pub tuning: Tuning,
     pub mining: MiningForm,
     pub polardbx: PolardbxSettings,
+    pub throttle: Throttle,
+    pub charset: Option<String>,
+    pub etl: String,
+    pub merge: MergeSettings,
+    pub alerts: AlertSettings,
+    pub class: InstanceClass,
+    pub group: Option<String>,
+    pub tags: Vec<String>,
 }
 
 impl Default for SettingsForm {
@@ -121,6 +131,14 @@ impl Default for SettingsForm {
             tuning: Tuning::default(),
             mining: MiningForm::default(),
             polardbx: PolardbxSettings::default(),
+            throttle: Throttle::default(),
+            charset: None,
+            etl: String::new(),
+            merge: MergeSettings::default(),
+            alerts: AlertSettings::default(),
+            class: InstanceClass::default(),
+            group: None,
+            tags: Vec::new(),
         }
     }
 }
@@ -184,6 +202,15 @@ impl TaskForm {
             oracle: self.oracle_settings(),
             polardbx: self.polardbx_settings(),
             ddl: self.ddl.clone(),
+            etl: Some(settings.etl.clone()).filter(|script| !script.trim().is_empty()),
+            charset: settings.charset.clone(),
+            merge: settings.merge.clone(),
+            recopy: self.recopy.clone(),
+            throttle: settings.throttle.clone(),
+            class: settings.class,
+            alerts: settings.alerts.clone(),
+            group: settings.group.clone(),
+            tags: settings.tags.clone(),
             ..TaskDefinition::new(
                 connections.name.trim().into(),
                 connections.source.endpoint(source_password),

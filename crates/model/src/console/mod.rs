@@ -1,9 +1,12 @@
 //! What the console's pages and its server send each other. No stored password is among it.
 
+pub mod access;
 mod connection;
 mod ddl;
+pub mod editing;
 mod form;
 mod oracle;
+pub mod preview;
 mod report;
 mod views;
 

@@ -1,0 +1,4 @@
+//! Users, their sessions and the audit trail.
+
+#[derive(Default)]
+pub(crate) struct Access {}

@@ -1,0 +1,1 @@
+//! Alerts and their contacts.

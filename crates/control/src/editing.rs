@@ -1,0 +1,1 @@
+//! Changes to the objects and settings of a task that has started.

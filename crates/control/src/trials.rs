@@ -1,0 +1,1 @@
+//! Tries filters and ETL scripts on rows of the source.

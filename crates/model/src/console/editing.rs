@@ -1,0 +1,1 @@
+//! What the wizard's editors work on.
