@@ -72,6 +72,11 @@ pub fn t(english: &str) -> &str {
     }
 }
 
+/// For what the server says: field errors, problems, events and findings.
+pub fn told(english: &str) -> String {
+    t(english).into()
+}
+
 /// Fills in each `{name}` once, so that a value which holds braces stays as it is.
 pub fn fill(template: &str, values: &[(&str, String)]) -> String {
     let mut pieces = template.split('{');
