@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 import secrets
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +23,11 @@ USER = "penstock"
 PASSWORD = "Turbine-7-pw"
 BINLOG = ("--log-bin=binlog", "--binlog-format=ROW", "--sync-binlog=0")
 TOOLS = Path(os.environ.get("PENSTOCK_TOOLS", Path.home() / ".cache" / "penstock"))
+# These servers are thrown away, so their data has to outlive only a killed process, and not the machine.
+CARELESS = {
+    "mariadb": ("--innodb-doublewrite=0", "--innodb-flush-method=nosync", "--debug-no-sync"),
+    "mysql": ("--innodb-doublewrite=OFF", "--innodb-flush-method=nosync", "--innodb-log-writer-threads=OFF"),
+}
 
 
 def unused_port() -> int:
@@ -37,6 +44,44 @@ def program(flavor: Flavor, name: str) -> str:
     if found is None:
         raise FileNotFoundError(f"{name} is not installed; run `make setup`")
     return found
+
+
+def server_program(flavor: Flavor) -> str:
+    return program(flavor, "mysqld" if flavor == "mysql" else "mariadbd")
+
+
+def storage_options(folder: Path) -> list[str]:
+    as_root = ["--user=root"] if os.geteuid() == 0 else []
+    return ["--no-defaults", f"--datadir={folder / 'data'}", f"--tmpdir={folder}", *as_root]
+
+
+def blank_data(flavor: Flavor) -> Path:
+    """A data directory to copy, since making one takes seconds. It is made again when the server is upgraded."""
+    folder, build = TOOLS / "blank" / flavor, os.stat(server_program(flavor))
+    stamp = folder / f"made-by-{build.st_size}-{build.st_mtime_ns}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            if flavor == "mysql":
+                command = [server_program(flavor), *storage_options(folder), "--initialize-insecure"]
+            else:
+                command = [program(flavor, "mariadb-install-db"), *storage_options(folder)]
+                command += ["--auth-root-authentication-method=normal", "--skip-test-db"]
+            subprocess.run(command, check=True, capture_output=True)
+            # Each copy makes up a UUID of its own.
+            (folder / "data" / "auto.cnf").unlink(missing_ok=True)
+            stamp.touch()
+    return folder / "data"
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """For servers: in memory if there is plenty, and with a path that is short enough for a socket."""
+    memory = "/dev/shm"
+    is_roomy = os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 12 << 30
+    return tempfile.TemporaryDirectory(prefix="penstock-", dir=memory if is_roomy else None)
 
 
 class Server:
@@ -56,12 +101,7 @@ class Server:
 
     def __enter__(self) -> Server:
         self.folder.mkdir(parents=True)
-        if self.flavor == "mysql":
-            command = [program("mysql", "mysqld"), *self._storage_options(), "--initialize-insecure"]
-        else:
-            command = [program("mariadb", "mariadb-install-db"), *self._storage_options()]
-            command += ["--auth-root-authentication-method=normal", "--skip-test-db"]
-        subprocess.run(command, check=True, capture_output=True)
+        shutil.copytree(blank_data(self.flavor), self.folder / "data")
         self.start()
         self.execute(
             "SET sql_log_bin = 0",
@@ -73,14 +113,10 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.kill()
 
-    def _storage_options(self) -> list[str]:
-        as_root = ["--user=root"] if os.geteuid() == 0 else []
-        return ["--no-defaults", f"--datadir={self.folder / 'data'}", f"--tmpdir={self.folder}", *as_root]
-
     def start(self) -> None:
         command = [
-            program(self.flavor, "mysqld" if self.flavor == "mysql" else "mariadbd"),
-            *self._storage_options(),
+            server_program(self.flavor),
+            *storage_options(self.folder),
             "--bind-address=127.0.0.1",
             f"--port={self.port}",
             f"--socket={self.socket}",
@@ -90,6 +126,7 @@ class Server:
             "--max-allowed-packet=64M",
             "--innodb-buffer-pool-size=512M",
             "--innodb-flush-log-at-trx-commit=2",
+            *CARELESS[self.flavor],
             *(["--mysqlx=OFF", "--performance-schema=OFF"] if self.flavor == "mysql" else []),
             *self.options,
         ]

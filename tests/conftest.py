@@ -1,11 +1,22 @@
 import contextlib
+import gc
 import os
-import tempfile
+import shutil
 from pathlib import Path
 
 import pytest
 
-from devtools.servers import BINLOG, Server
+from devtools.servers import BINLOG, Server, scratch_folder
+
+# The whole browser builds a window for every test, which costs more than most tests do.
+if headless_shell := shutil.which("chromium-headless-shell"):
+    os.environ.setdefault("CHROMIUM", headless_shell)
+
+
+def pytest_collection_finish():
+    # The Oracle simulator runs in this process, and its many small objects would keep the collector busy.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +27,7 @@ def penstock():
 @pytest.fixture(scope="session")
 def servers():
     """Starts a server when it is first asked for. The time zones differ, and MariaDB compresses its binlog."""
-    # Not under pytest's folder: a socket's path has to be short.
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+    with scratch_folder() as folder, contextlib.ExitStack() as stack:
         started = {}
 
         def get(flavor, role):

@@ -1,11 +1,10 @@
 import contextlib
 import itertools
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from devtools.servers import Server
+from devtools.servers import Server, scratch_folder
 from tests.support.proxy import Proxy
 from tests.support.task import Task
 
@@ -47,6 +46,6 @@ def to_source(task):
 @pytest.fixture
 def private_server():
     """For tests that reconfigure, restart or purge a server."""
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+    with scratch_folder() as folder, contextlib.ExitStack() as stack:
         numbers = itertools.count()
         yield lambda flavor, *options: stack.enter_context(Server(flavor, Path(folder, str(next(numbers))), options))

@@ -1,12 +1,11 @@
 import contextlib
 import os
-import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
 
-from devtools.servers import BINLOG, PASSWORD, USER, Server
+from devtools.servers import BINLOG, PASSWORD, USER, Server, scratch_folder
 from tests.polardbx.proxy import PolardbxProxy
 from tests.polardbx.support import FromPolardbx, Polardbx
 from tests.support.task import Task
@@ -14,7 +13,7 @@ from tests.support.task import Task
 
 @pytest.fixture(scope="session")
 def data_node():
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         options = [*BINLOG, "--lower-case-table-names=1", "--max-allowed-packet=16M"]
         with Server("mariadb", Path(folder, "node"), options) as server:
             yield server

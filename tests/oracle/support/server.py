@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 import oracledb
 
+from tests.oracle.support import shortcuts  # noqa: F401
 from tests.support.waiting import wait_for
 
 PASSWORD = "Sluice_9_pw"
