@@ -9,7 +9,8 @@ use penstock_core::{Destination, ErrorKind, Source};
 use penstock_engine::Task;
 pub use penstock_engine::{Ending, Monitor as Handle};
 use penstock_model::{
-    Check, DatabaseKind, DatabaseSummary, Endpoint, Finding, Problem, ServerSummary, TableMapping, TaskDefinition,
+    Check, DatabaseKind, DatabaseSummary, Endpoint, FieldError, Finding, Problem, ServerSummary, TableMapping,
+    TaskDefinition, Throttle,
 };
 use penstock_mysql::{MysqlDestination, MysqlSource};
 use penstock_oracle::OracleSource;
@@ -34,6 +35,13 @@ fn task_folder(task: &TaskDefinition, data_dir: &Path) -> PathBuf {
     let harmless = task.id().chars().filter(|it| it.is_ascii_alphanumeric() || matches!(it, '-' | '_'));
     let harmless: String = harmless.take(READABLE_FOLDER_CHARS).collect();
     data_dir.join("tasks").join(format!("{harmless}-{:08x}", crc32fast::hash(task.id().as_bytes())))
+}
+
+/// The browser has no time zones to check the name against.
+pub fn check_time_zone(throttle: &Throttle) -> Vec<FieldError> {
+    let unknown = throttle.copy_hours.iter().filter(|hours| jiff::tz::TimeZone::get(&hours.time_zone).is_err());
+    let (field, message) = ("throttle.copy_hours.time_zone", "Enter a time zone such as Asia/Shanghai or UTC.");
+    unknown.map(|_| FieldError { field: field.into(), message: message.into() }).collect()
 }
 
 /// Signs in to a server. Gives up after a few seconds.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Charset, Row, TableFate, TableName, row_weight};
+use crate::{Charset, Row, TableFate, TableName, data_bytes, row_weight};
 
 /// Images may be partial; see [`crate::Value::Unlogged`]. A before image always identifies its row.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,12 @@ pub enum RowChange {
 }
 
 impl RowChange {
+    /// Of the row that it leaves, or else removes.
+    pub fn data_bytes(&self) -> usize {
+        let (Self::Insert(row) | Self::Update { after: row, .. } | Self::Delete(row)) = self;
+        data_bytes(row)
+    }
+
     pub fn weight(&self) -> usize {
         match self {
             Self::Insert(row) | Self::Delete(row) => row_weight(row),

@@ -27,4 +27,4 @@ pub use table::{
     Charset, Column, ColumnType, ForeignKey, Key, KeyKind, KeyPart, Origin, ReferentialAction, Table, TableDefinition,
     TableName, same_identifier,
 };
-pub use value::{DateTime, Row, Value, row_weight};
+pub use value::{DateTime, Row, Value, data_bytes, row_weight};

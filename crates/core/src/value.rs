@@ -95,3 +95,13 @@ impl Hash for Value {
 pub fn row_weight(row: &[Value]) -> usize {
     size_of::<Row>() + size_of_val(row) + row.iter().map(Value::heap_len).sum::<usize>()
 }
+
+/// What a throttle counts: the length of each string, and eight bytes for any other value.
+pub fn data_bytes(row: &[Value]) -> usize {
+    let bytes = |value: &Value| match value.stored() {
+        Stored::Nothing => 0,
+        Stored::Bytes(bytes) => bytes.len(),
+        _ => 8,
+    };
+    row.iter().map(bytes).sum()
+}

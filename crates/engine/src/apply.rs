@@ -28,12 +28,13 @@ use crate::capture::Capture;
 use crate::checkpoint::{Checkpoint, Entry};
 use crate::monitor::Lane;
 use crate::objects::Objects;
+use crate::pace::Limit;
 use crate::record::{Intake, TableRecord, TableState};
 use crate::schema::Schema;
 use crate::task::Attempt;
 
-/// Bounds what is read at once and what is folded, and so the memory. A larger transaction goes in several pieces.
-const PIECE_BYTES: usize = 8 << 20;
+/// Under a throttle, a piece of the log takes long, and what has been let through is committed on the way.
+const THROTTLED_COMMIT_EVERY: Duration = Duration::from_millis(250);
 /// How often a position is saved when no selected row has changed.
 const SAVE_POSITION_EVERY: Duration = Duration::from_secs(1);
 /// How soon an idle task notices that it has lost the destination or its claim.
@@ -115,9 +116,9 @@ pub(crate) async fn run(
 }
 
 /// Returns each record with the address after it.
-fn read_piece(reader: &mut Reader) -> Result<Vec<(Record, u64)>> {
+fn read_piece(reader: &mut Reader, bytes: usize) -> Result<Vec<(Record, u64)>> {
     let (mut records, mut weight) = (Vec::new(), 0);
-    while weight < PIECE_BYTES
+    while weight < bytes
         && let Some(record) = reader.read()?
     {
         weight += size_of::<Record>();
@@ -134,11 +135,12 @@ impl Applier<'_> {
         let (monitor, log) = (self.attempt.task.monitor.clone(), self.capture.log().clone());
         // The source's head at the time when a reason to pause came up.
         let mut goal: Option<Position> = None;
-        let mut finishing = false;
+        let (mut finishing, piece_bytes) = (false, self.attempt.task.piece_bytes());
         loop {
             let records;
             (reader, records) =
-                tokio::task::spawn_blocking(move || read_piece(&mut reader).map(|it| (reader, it))).await??;
+                tokio::task::spawn_blocking(move || read_piece(&mut reader, piece_bytes).map(|it| (reader, it)))
+                    .await??;
             let is_idle = records.is_empty();
             for (record, address) in records {
                 self.take(record, address).await?;
@@ -154,7 +156,7 @@ impl Applier<'_> {
             if !finishing && monitor.finishing.is_cancelled() {
                 (finishing, goal) = (true, None);
             }
-            if goal.is_none() && (finishing || self.has_waiting_tables) {
+            if goal.is_none() && (finishing || (self.has_waiting_tables && monitor.is_time_to_copy())) {
                 goal = Some(self.attempt.source().await?.head().await?.position);
             }
             if goal.is_some_and(|goal| goal <= self.reached.0.position) {
@@ -191,7 +193,7 @@ impl Applier<'_> {
             }
             Record::Rows(rows) => {
                 self.take_rows(rows).await?;
-                if self.batch.weight() >= PIECE_BYTES {
+                if self.batch.weight() >= self.attempt.task.piece_bytes() {
                     self.write(false).await?;
                 }
             }
@@ -211,7 +213,12 @@ impl Applier<'_> {
             }
             Record::Commit => {
                 self.reached = (self.current.take().map(|begin| begin.end).unwrap_or_default(), address);
-                if self.uncommitted_bytes >= PIECE_BYTES || self.has_stale_tables {
+                let task = &self.attempt.task;
+                let is_throttled = [Limit::StreamRows, Limit::StreamBytes]
+                    .iter()
+                    .any(|&it| task.monitor.pace.per_second(it).is_some());
+                let is_due = is_throttled && self.committed_at.elapsed() > THROTTLED_COMMIT_EVERY;
+                if self.uncommitted_bytes >= task.piece_bytes() || self.has_stale_tables || is_due {
                     self.commit().await?;
                 }
             }
@@ -238,6 +245,9 @@ impl Applier<'_> {
             }
         });
         self.uncommitted_bytes += rows.changes.iter().map(RowChange::weight).sum::<usize>();
+        let pace = &self.attempt.task.monitor.pace;
+        pace.take(Limit::StreamRows, rows.changes.len()).await;
+        pace.take(Limit::StreamBytes, rows.changes.iter().map(RowChange::data_bytes).sum()).await;
         let Some(RowChanges { table, cascades, changes, .. }) = self.track(&target, rows).await? else { return Ok(()) };
         if intake == Intake::Replay && changes.iter().any(|change| fold::moves_partial_row(change, &target.layout)) {
             // The copy may have seen the row under neither key, and the log does not have all of it.

@@ -3,6 +3,7 @@
 mod plan;
 mod table;
 mod worker;
+mod writing;
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use penstock_core::{Result, Slice};
 use penstock_model::{EventLevel, Stage};
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 use self::table::TableCopy;
 use self::worker::Worker;
@@ -34,17 +36,21 @@ pub(crate) fn is_due(checkpoint: &Checkpoint) -> bool {
         .any(|record| matches!(record.state, TableState::Copying { .. } | TableState::Indexing { .. }))
 }
 
-/// Returns when every table that was being copied has its rows and indexes, or has turned out stale.
+/// Returns when every table that was being copied has its rows and indexes or has turned out stale, or else when the
+/// copy's hours are over.
 pub(crate) async fn run(attempt: &Attempt, checkpoint: &Checkpoint) -> Result<()> {
     let monitor = &attempt.task.monitor;
     if monitor.enter(Stage::Copy) {
         monitor.event(EventLevel::Info, "Copying rows.");
     }
+    while !monitor.is_time_to_copy() {
+        monitor.pace.time_to_copy().await;
+    }
     let (jobs, queue) = mpsc::channel(1);
     let queue = Arc::new(Mutex::new(queue));
-    let mut workers = JoinSet::new();
-    for _ in 0..attempt.task.definition.tuning.copy_workers {
-        workers.spawn(Worker::serve(attempt.clone(), queue.clone()));
+    let (mut workers, handed_out) = (JoinSet::new(), CancellationToken::new());
+    for number in 0..attempt.task.copy_workers() {
+        workers.spawn(Worker::serve(attempt.clone(), number, queue.clone(), handed_out.clone()));
     }
     let all_done = async {
         while let Some(ended) = workers.join_next().await {
@@ -52,7 +58,13 @@ pub(crate) async fn run(attempt: &Attempt, checkpoint: &Checkpoint) -> Result<()
         }
         Ok(())
     };
-    tokio::try_join!(plan::hand_out(attempt, checkpoint, jobs), all_done)?;
-    monitor.event(EventLevel::Info, format!("The copy has ended. Rows copied: {}.", monitor.progress().rows_copied()));
+    let planning = async {
+        let _ended = handed_out.drop_guard();
+        plan::hand_out(attempt, checkpoint, jobs).await
+    };
+    if let (true, ()) = tokio::try_join!(planning, all_done)? {
+        let rows = monitor.progress().rows_copied();
+        monitor.event(EventLevel::Info, format!("The copy has ended. Rows copied: {rows}."));
+    }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod copy;
 mod lag;
 mod monitor;
 mod objects;
+mod pace;
 mod record;
 mod retry;
 mod run;

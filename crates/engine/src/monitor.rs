@@ -7,7 +7,8 @@ use std::time::Duration;
 use penstock_changelog::ChangeLog;
 use penstock_core::{Observer, Result, TableName};
 use penstock_model::{
-    DdlItem, DdlProgress, DdlState, EventLevel, NeededLogs, Progress, Retry, Stage, TableProgress, TaskEvent,
+    DdlItem, DdlOutcome, DdlProgress, DdlState, EventLevel, NeededLogs, Progress, Retry, Stage, TableProgress,
+    TaskEvent, Throttle,
 };
 use tokio::sync::mpsc;
 use tokio::time::Instant;
@@ -15,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::checkpoint::Checkpoint;
 use crate::lag::Lag;
+use crate::pace::Pace;
 use crate::record::TableState;
 
 const RATE_SPAN: Duration = Duration::from_secs(3);
@@ -43,6 +45,8 @@ struct State {
     lanes: [LaneState; 2],
     needed_logs: Option<NeededLogs>,
     values_rounded: u64,
+    waits_for_copy_hours: bool,
+    connection_minutes: Option<u32>,
     ddl: DdlProgress,
     /// The tables' DDL that blocks or was decided on, by id.
     table_ddl: BTreeMap<String, DdlItem>,
@@ -53,6 +57,7 @@ struct State {
 pub struct Monitor {
     state: Arc<Mutex<State>>,
     events: mpsc::UnboundedSender<TaskEvent>,
+    pub(crate) pace: Arc<Pace>,
     pub(crate) stopping: CancellationToken,
     pub(crate) finishing: CancellationToken,
 }
@@ -68,6 +73,7 @@ impl Monitor {
             Self {
                 state: Arc::default(),
                 events,
+                pace: Arc::default(),
                 stopping: CancellationToken::new(),
                 finishing: CancellationToken::new(),
             },
@@ -87,7 +93,7 @@ impl Monitor {
             retry: state.lanes.iter().find_map(|lane| lane.retry.clone()),
             needed_logs: state.needed_logs.clone(),
             values_rounded: state.values_rounded,
-            waits_for_copy_hours: false,
+            waits_for_copy_hours: state.waits_for_copy_hours,
             ddl: DdlProgress {
                 items: state.table_ddl.values().chain(&state.ddl.items).cloned().collect(),
                 ..state.ddl
@@ -105,6 +111,32 @@ impl Monitor {
         self.finishing.cancel();
     }
 
+    /// Takes effect at once, in place of the task's own.
+    pub fn set_throttle(&self, throttle: Throttle) {
+        self.pace.set(throttle);
+    }
+
+    /// For a task that shares a server with one whose retry time for connections is shorter.
+    pub fn limit_connection_retry(&self, minutes: u32) {
+        self.state().connection_minutes = Some(minutes);
+    }
+
+    pub(crate) fn connection_minutes(&self, own: u32) -> u32 {
+        self.state().connection_minutes.map_or(own, |shared| shared.min(own))
+    }
+
+    /// Shows the answer too. To be asked only while something is left to copy.
+    pub(crate) fn is_time_to_copy(&self) -> bool {
+        let waits = !self.pace.is_time_to_copy();
+        if std::mem::replace(&mut self.state().waits_for_copy_hours, waits) != waits {
+            self.event(
+                EventLevel::Info,
+                if waits { "The copy waits for its hours." } else { "The copy's hours have begun." },
+            );
+        }
+        !waits
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -112,6 +144,18 @@ impl Monitor {
     pub(crate) fn event(&self, level: EventLevel, message: impl Into<String>) {
         // A run does not depend on anyone listening.
         let _ = self.events.send(TaskEvent { at_ms: now_ms(), level, message: message.into(), ddl: None });
+    }
+
+    /// An event for the DDL history.
+    pub(crate) fn ddl_event(&self, outcome: DdlOutcome, summary: &str) {
+        let (level, what) = match outcome {
+            DdlOutcome::Applied => (EventLevel::Info, "Applied"),
+            DdlOutcome::Edited => (EventLevel::Info, "Applied as edited"),
+            DdlOutcome::Skipped => (EventLevel::Warning, "Skipped, as the user chose"),
+            DdlOutcome::Copied => (EventLevel::Info, "Followed by a copy"),
+        };
+        let message = format!("{what}: {summary}");
+        let _ = self.events.send(TaskEvent { at_ms: now_ms(), level, message, ddl: Some(outcome) });
     }
 
     /// Returns whether the stage is another than before.
@@ -219,6 +263,7 @@ impl Monitor {
         let mut state = self.state();
         state.lanes = Default::default();
         state.recent_rows.clear();
+        state.waits_for_copy_hours = false;
     }
 }
 

@@ -36,7 +36,7 @@ impl Retrier {
             Some(RetryClass::Connection) => {
                 // An outage must not use up the shorter time.
                 self.other_since = None;
-                (&mut self.connection_since, self.settings.connection_minutes)
+                (&mut self.connection_since, self.monitor.connection_minutes(self.settings.connection_minutes))
             }
             Some(RetryClass::Other) => (&mut self.other_since, self.settings.other_minutes),
             None => return Err(error),
@@ -80,6 +80,15 @@ mod tests {
         assert_eq!(time_to_give_up(&mut retrier(), ErrorKind::Connection).await, 30);
         assert_eq!(time_to_give_up(&mut retrier(), ErrorKind::DestinationRefused).await, 4);
         assert_eq!(time_to_give_up(&mut retrier(), ErrorKind::RowMissing).await, 0);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_shared_server_can_only_shorten_the_time() {
+        for (shared, expected) in [(12, 12), (90, 30)] {
+            let mut retrier = retrier();
+            retrier.monitor.limit_connection_retry(shared);
+            assert_eq!(time_to_give_up(&mut retrier, ErrorKind::Connection).await, expected);
+        }
     }
 
     #[tokio::test(start_paused = true)]

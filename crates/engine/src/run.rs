@@ -99,7 +99,7 @@ async fn deliver(mut attempt: Attempt, capture: &mut Option<Capture>) -> Result<
     loop {
         Schema::new(&attempt, destination, &mut checkpoint).create_planned().await?;
         Objects::new(&attempt, destination, &mut checkpoint).bring_into_step().await?;
-        if copy::is_due(&checkpoint) {
+        while copy::is_due(&checkpoint) {
             let capture_failure = async {
                 match capture {
                     Some(capture) => capture.failure().await,

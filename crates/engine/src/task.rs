@@ -6,6 +6,8 @@ use penstock_model::{DdlDecision, DdlItem, Phase, TaskDefinition};
 
 use crate::Monitor;
 
+const PIECE_MB: usize = 8;
+
 /// Everything that one run of a task works with.
 pub struct Task {
     pub(crate) definition: TaskDefinition,
@@ -25,11 +27,22 @@ impl Task {
         folder: PathBuf,
         monitor: Monitor,
     ) -> Self {
+        monitor.pace.begin(&definition.throttle, definition.class.limits().map(|it| it.stream_rows_per_second));
         Self { selection: Selection::new(&definition.objects), definition, source, destination, folder, monitor }
     }
 
     pub(crate) fn decision(&self, item: &DdlItem) -> Option<&DdlDecision> {
         self.definition.ddl.iter().find(|decision| decision.is_about(item))
+    }
+
+    pub(crate) fn copy_workers(&self) -> usize {
+        let wanted = self.definition.tuning.copy_workers;
+        self.definition.class.limits().map_or(wanted, |limits| limits.copy_workers.min(wanted))
+    }
+
+    /// Bounds what is read at once and what is folded, and so the memory. A larger transaction goes in several pieces.
+    pub(crate) fn piece_bytes(&self) -> usize {
+        self.definition.class.limits().map_or(PIECE_MB, |limits| limits.batch_mb) << 20
     }
 
     pub(crate) fn streams(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What the wizard, the command line and the engine agree on. Plain data; builds for wasm.
 
-mod alerts;
+pub mod alerts;
 mod catalog;
 pub mod console;
 mod ddl;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use penstock_core::{
     ErrorKind, Occupancy, Position, Result, SchemaChange, SchemaChangeKind, Statement, Table, TableFate, TableName,
 };
-use penstock_model::EventLevel;
+use penstock_model::{DdlOutcome, EventLevel};
 
 use super::Applier;
 use super::decisions::Decided;
@@ -194,7 +194,8 @@ impl Applier<'_> {
             }
             return Err(error.context(summary));
         }
-        self.attempt.task.monitor.event(EventLevel::Info, format!("Applied: {summary}"));
+        let outcome = if matches!(decided, Decided::Run(_)) { DdlOutcome::Applied } else { DdlOutcome::Edited };
+        self.attempt.task.monitor.ddl_event(outcome, summary);
         Ok(())
     }
 
@@ -240,6 +241,7 @@ impl Applier<'_> {
         // The change may have linked further tables to these.
         mark_stale(&self.attempt.task, self.checkpoint, change.involved.clone(), &change.summary)?;
         self.has_stale_tables = true;
+        self.attempt.task.monitor.ddl_event(DdlOutcome::Copied, &change.summary);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! A statement of the stream that the destination refuses waits for the user, who can edit or skip it.
 
 use penstock_core::{Error, ErrorKind, Occupancy, Result, SchemaChange, Statement, checksum};
-use penstock_model::{DdlItem, EventLevel};
+use penstock_model::{DdlItem, DdlOutcome, EventLevel};
 
 use super::Applier;
 use crate::record::TableState;
@@ -31,7 +31,7 @@ impl Applier<'_> {
             None => Decided::Run(statement.clone()),
             Some(Some(sql)) => Decided::Edited(Statement { sql: sql.clone(), ..statement.clone() }),
             Some(None) => {
-                task.monitor.event(EventLevel::Warning, format!("Skipped, as the user chose: {}", change.summary));
+                task.monitor.ddl_event(DdlOutcome::Skipped, &change.summary);
                 Decided::Skipped
             }
         }

@@ -4,9 +4,9 @@ use penstock_core::{Error, ErrorKind, Position, Result, Row, RowChange, RowChang
 use penstock_model::EventLevel;
 use tokio::sync::mpsc;
 
+use super::Applier;
 use super::batch::Sealed;
 use super::tracker::{Net, Tracked, Tracker, Untrackable};
-use super::{Applier, PIECE_BYTES};
 use crate::record::{TableState, Window};
 use crate::schema::mark_stale;
 
@@ -28,7 +28,7 @@ impl Applier<'_> {
             if let Some((_, tracker)) = self.trackers.get_mut(&rows.table) {
                 self.batch.reserve(tracker.note(change, address, transaction));
             }
-            if self.batch.weight() >= PIECE_BYTES {
+            if self.batch.weight() >= self.attempt.task.piece_bytes() {
                 self.write(false).await?;
             }
         }

@@ -10,6 +10,7 @@ use tokio::sync::mpsc;
 use super::Job;
 use super::table::{TableCopy, outdated};
 use crate::checkpoint::Checkpoint;
+use crate::pace::Limit;
 use crate::record::{DoneSlice, TableState};
 use crate::task::Attempt;
 
@@ -20,7 +21,8 @@ struct Planner<'a> {
     jobs: mpsc::Sender<Job>,
 }
 
-pub(super) async fn hand_out(attempt: &Attempt, checkpoint: &Checkpoint, jobs: mpsc::Sender<Job>) -> Result<()> {
+/// Returns `false` if the copy's hours have ended first.
+pub(super) async fn hand_out(attempt: &Attempt, checkpoint: &Checkpoint, jobs: mpsc::Sender<Job>) -> Result<bool> {
     let mut planner =
         Planner { attempt, source: attempt.source().await?, destination: attempt.destination().await?, jobs };
     let mut copying = BTreeMap::new();
@@ -45,13 +47,18 @@ pub(super) async fn hand_out(attempt: &Attempt, checkpoint: &Checkpoint, jobs: m
     snapshots.sort_by_key(|group| Reverse(group.iter().map(|table| table.record.rows_estimated).sum::<u64>()));
     sliced.sort_by_key(|table| Reverse(table.record.rows_estimated));
     for group in snapshots {
+        if !planner.may_read().await {
+            return Ok(false);
+        }
         planner.send(Job::Snapshot(group)).await?;
     }
     for table in sliced {
         let done = checkpoint.slices(table.name()).to_vec();
-        planner.slice(table, done).await?;
+        if !planner.slice(table, done).await? {
+            return Ok(false);
+        }
     }
-    Ok(())
+    Ok(true)
 }
 
 fn take_cascade_groups(tables: &mut BTreeMap<TableName, TableCopy>) -> Vec<Vec<TableCopy>> {
@@ -108,10 +115,17 @@ impl Planner<'_> {
         self.jobs.send(job).await.map_err(|_| ErrorKind::Internal.because("The copy's workers have gone"))
     }
 
-    async fn slice(&mut self, mut table: TableCopy, done: Vec<DoneSlice>) -> Result<()> {
+    /// Waits until a worker is about to take another job.
+    async fn may_read(&mut self) -> bool {
+        drop(self.jobs.reserve().await);
+        self.attempt.task.monitor.pace.is_time_to_copy()
+    }
+
+    /// Returns `false` if the copy's hours have ended first.
+    async fn slice(&mut self, mut table: TableCopy, done: Vec<DoneSlice>) -> Result<bool> {
         let task = self.attempt.task.clone();
         if let Some(edits) = outdated(&task, &mut *self.source, &[&table]).await? {
-            return self.destination.commit(&edits).await;
+            return self.destination.commit(&edits).await.map(|()| true);
         }
         if self.source.history().is_some() {
             // After a restart too: the undo of the first moment is likely gone, and the window closes the difference.
@@ -133,6 +147,10 @@ impl Planner<'_> {
             self.send(Job::Slice(table.clone(), number, slice)).await?;
         }
         while let Some((number, after)) = tail {
+            if !self.may_read().await {
+                return Ok(false);
+            }
+            task.monitor.pace.take(Limit::CopyQueries, 1).await;
             let through =
                 self.source.next_bound(table.layout(), after.as_ref(), task.definition.tuning.chunk_rows).await?;
             if through.is_some() && through == after {
@@ -143,7 +161,7 @@ impl Planner<'_> {
             table.open_job();
             self.send(Job::Slice(table.clone(), number, Slice { after, through })).await?;
         }
-        self.send(Job::EndOfSlices(table)).await
+        self.send(Job::EndOfSlices(table)).await.map(|()| true)
     }
 }
 

@@ -1,19 +1,18 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use penstock_core::{
-    DestinationSession, Error, ErrorKind, Indexes, Occupancy, Position, Result, Row, Slice, SourceSession, Target,
-    Write,
-};
+use penstock_core::{DestinationSession, Error, ErrorKind, Indexes, Occupancy, Position, Result, Slice, SourceSession};
 use penstock_model::{EventLevel, TableStage};
 use tokio::sync::{Mutex, mpsc};
+use tokio_util::sync::CancellationToken;
 
 use super::Job;
 use super::table::{TableCopy, outdated};
+use super::writing::{Tally, Writing};
 use crate::checkpoint::Entry;
 use crate::monitor::{Lane, Monitor};
+use crate::pace::Limit;
 use crate::record::{DoneSlice, TableRecord, TableState, Window};
 use crate::task::Attempt;
 
@@ -28,11 +27,29 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    pub async fn serve(attempt: Attempt, queue: Arc<Mutex<mpsc::Receiver<Job>>>) -> Result<()> {
-        let next = async || queue.lock().await.recv().await;
-        let Some(mut job) = next().await else { return Ok(()) };
-        let mut worker = Self { source: attempt.source().await?, destination: attempt.destination().await?, attempt };
+    /// While the cap on sessions leaves it out, it holds none.
+    pub async fn serve(
+        attempt: Attempt,
+        number: usize,
+        queue: Arc<Mutex<mpsc::Receiver<Job>>>,
+        handed_out: CancellationToken,
+    ) -> Result<()> {
+        let (pace, mut connected) = (attempt.task.monitor.pace.clone(), None);
         loop {
+            if !pace.admits(number) {
+                connected = None;
+                if handed_out.run_until_cancelled(pace.admitted(number)).await.is_none() {
+                    return Ok(());
+                }
+            }
+            let Some(job) = queue.lock().await.recv().await else { return Ok(()) };
+            let worker: &mut Self = match &mut connected {
+                Some(worker) => worker,
+                None => {
+                    let (source, destination) = (attempt.source().await?, attempt.destination().await?);
+                    connected.insert(Self { source, destination, attempt: attempt.clone() })
+                }
+            };
             match job {
                 Job::Slice(table, number, slice) => {
                     worker.copy_slice(&table, number, slice).await?;
@@ -42,8 +59,6 @@ impl Worker {
                 Job::Snapshot(tables) => worker.copy_snapshot(&tables.iter().collect::<Vec<_>>()).await?,
                 Job::Indexes(table) => worker.build_indexes(&table, table.record.clone()).await?,
             }
-            let Some(following) = next().await else { return Ok(()) };
-            job = following;
         }
     }
 
@@ -110,7 +125,7 @@ impl Worker {
         }
         let (tuning, mut helpers) = (task.definition.tuning, Vec::new());
         if in_pieces && tables.iter().any(|table| table.record.rows_estimated > tuning.chunk_rows) {
-            helpers = try_join_all((1..tuning.copy_workers).map(|_| self.attempt.destination())).await?;
+            helpers = try_join_all((1..task.copy_workers()).map(|_| self.attempt.destination())).await?;
         }
         let layouts: Vec<_> = tables.iter().map(|table| table.layout()).collect();
         let position = self.source.open_snapshot(&layouts, task.streams()).await?;
@@ -132,11 +147,12 @@ impl Worker {
     ) -> Result<(u64, u64)> {
         let monitor = &self.attempt.task.monitor;
         monitor.table(table.name(), |progress| progress.stage = TableStage::Copying);
+        monitor.pace.take(Limit::CopyQueries, 1).await;
         let (batches, queue) = mpsc::channel(BATCHES_AHEAD);
         let (queue, tally) = (Mutex::new(queue), Tally::default());
         let writers = helpers.iter_mut().chain([&mut self.destination]);
-        let writing =
-            try_join_all(writers.map(|it| write_batches(&mut **it, table, &queue, commit_each_batch, &tally, monitor)));
+        let writing = Writing { table, monitor, queue: &queue, tally: &tally, commit_each_batch };
+        let writing = try_join_all(writers.map(|destination| writing.run(&mut **destination)));
         let reading = async {
             let read = match self.source.history().zip(table.moment()) {
                 Some((history, moment)) => history.read_at(table.layout(), slice, None, moment, batches).await,
@@ -206,50 +222,5 @@ impl Worker {
         self.monitor().table(table.name(), |progress| progress.stage = stage);
         self.monitor().made_progress(Lane::Delivery);
         Ok(())
-    }
-}
-
-#[derive(Default)]
-struct Tally {
-    rows: AtomicU64,
-    kept: AtomicU64,
-}
-
-async fn write_batches(
-    destination: &mut dyn DestinationSession,
-    table: &TableCopy,
-    queue: &Mutex<mpsc::Receiver<Vec<Row>>>,
-    commit_each_batch: bool,
-    tally: &Tally,
-    monitor: &Monitor,
-) -> Result<()> {
-    let target = Target { layout: table.definition.layout.clone(), owned: table.record.owned };
-    let write = match table.record.state {
-        _ if !target.owned => Write::InsertMissing,
-        // Slices by address may hold the same key, if they come to be read at different moments.
-        _ if table.moment().is_some() => Write::Upsert,
-        // A unique key on the AUTO_INCREMENT column cannot wait, and slices may disagree on it until the window closes.
-        TableState::Copying { floor: Some(_), .. }
-            if target.layout.keys.iter().filter(|key| key.is_unique()).count() > 1 =>
-        {
-            Write::Upsert
-        }
-        _ => Write::Insert,
-    };
-    loop {
-        let Some(batch) = queue.lock().await.recv().await else { return Ok(()) };
-        let rows = batch.len() as u64;
-        let found = destination.write(&[(target.clone(), write(batch))]).await?;
-        let kept = if target.owned { 0 } else { found.iter().sum() };
-        if commit_each_batch {
-            destination.commit(&[]).await?;
-        }
-        tally.rows.fetch_add(rows, Ordering::Relaxed);
-        tally.kept.fetch_add(kept, Ordering::Relaxed);
-        monitor.wrote(rows);
-        monitor.table(table.name(), |progress| {
-            progress.rows_copied += rows;
-            progress.rows_kept += kept;
-        });
     }
 }
