@@ -9,11 +9,13 @@ use penstock_core::{Destination, ErrorKind, Source};
 use penstock_engine::Task;
 pub use penstock_engine::{Ending, Monitor as Handle};
 use penstock_model::{
-    Check, DatabaseKind, DatabaseSummary, Endpoint, FieldError, Finding, Problem, ServerSummary, TableMapping,
+    Check, DatabaseKind, DatabaseSummary, Endpoint, FieldError, Finding, Outcome, Problem, ServerSummary, TableMapping,
     TaskDefinition, Throttle,
 };
 use penstock_mysql::{MysqlDestination, MysqlSource};
 use penstock_oracle::OracleSource;
+
+use crate::trials;
 
 const READABLE_FOLDER_CHARS: usize = 48;
 
@@ -73,17 +75,20 @@ pub async fn assess(task: &TaskDefinition) -> Result<penstock_model::Assessment,
 
 /// The items that [`precheck`] reports for this task, in order.
 pub fn planned_checks(task: &TaskDefinition) -> Vec<Check> {
-    match task.source.kind {
+    let mut planned = match task.source.kind {
         DatabaseKind::Mysql => penstock_mysql::precheck::planned(task),
         DatabaseKind::Oracle => penstock_oracle::precheck::planned(task),
-    }
+    };
+    planned.extend(trials::planned_checks(task));
+    planned
 }
 
 /// Calls `report` once for each planned item, as it is known. Writes nothing to either server.
 /// `data_dir` need not exist yet.
 pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl FnMut(Finding) + Send) {
-    let mut unreported = planned_checks(task);
+    let (mut unreported, mut has_objects) = (planned_checks(task), false);
     let mut if_planned = |finding: Finding| {
+        has_objects |= finding.check == Check::SelectedObjects && finding.outcome != Outcome::Failed;
         if let Some(place) = unreported.iter().position(|&check| check == finding.check) {
             unreported.remove(place);
             report(finding);
@@ -96,6 +101,8 @@ pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl F
     for check in unreported {
         report(match check {
             Check::ChangeLogDisk => disk::change_log_disk(task, data_dir),
+            Check::RowFilters if has_objects => trials::check_filters(task).await,
+            Check::EtlScript if has_objects => trials::check_script(task).await,
             _ => Finding::failed(
                 check,
                 "Not checked, because an earlier item failed.",

@@ -18,7 +18,7 @@ pub use destination::{
     Claim, Destination, DestinationSession, DestinationTraits, Edit, Indexes, Occupancy, Target, Write,
 };
 pub use error::{Error, ErrorKind, Result, RetryClass};
-pub use filter::{FilterPart, RowFilter};
+pub use filter::{FilterCases, FilterPart, RowFilter};
 pub use object::{Objects, SourceObject, checksum};
 pub use position::{Bookmark, Position};
 pub use selection::Selection;

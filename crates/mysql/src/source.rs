@@ -1,6 +1,7 @@
 //! The source: snapshots and slices here, the stream in [`crate::binlog`].
 
 mod coordinates;
+mod filter;
 pub(crate) mod objects;
 mod session;
 mod slices;

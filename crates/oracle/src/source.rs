@@ -1,6 +1,7 @@
 //! The source: tables and slices here, the stream in [`crate::capture`].
 
 mod clock;
+mod filter;
 mod objects;
 mod reading;
 mod resume;

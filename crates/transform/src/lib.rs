@@ -2,4 +2,6 @@
 
 pub mod etl;
 pub mod filter;
+pub mod names;
 pub mod shape;
+mod span;

@@ -3,8 +3,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use penstock_core::{
-    Bookmark, Bound, Catalog, ColumnType, ErrorKind, Head, History, Objects, Position, Result, Row, Selection, Slice,
-    SourceSession, Survey, Table, TableDefinition, TableName,
+    Bookmark, Bound, Catalog, ColumnType, ErrorKind, Head, History, Objects, Position, Result, Row, RowFilter,
+    Selection, Slice, SourceSession, Survey, Table, TableDefinition, TableName,
 };
 use penstock_model::Endpoint;
 use penstock_sql::quote_table;
@@ -248,18 +248,18 @@ impl SourceSession for Session {
         self.connection.release().await
     }
 
-    async fn matches(&mut self, table: &Table, _: &penstock_core::RowFilter, _: &[&Row]) -> Result<Vec<bool>> {
-        Err(ErrorKind::Unsupported.because(format!("{} cannot be filtered", table.name)))
+    async fn matches(&mut self, table: &Table, filter: &RowFilter, rows: &[&Row]) -> Result<Vec<bool>> {
+        super::filter::matches(&mut self.connection, table, filter, rows).await
     }
 
     async fn read(
         &mut self,
         table: &Table,
         slice: &Slice,
-        _: Option<&penstock_core::RowFilter>,
+        filter: Option<&RowFilter>,
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()> {
-        slices::read(&mut self.connection, table, slice, batches).await
+        slices::read(&mut self.connection, table, slice, filter, batches).await
     }
 
     fn history(&mut self) -> Option<&mut dyn History> {

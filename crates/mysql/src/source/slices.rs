@@ -1,10 +1,11 @@
 //! Key ranges. The server finds the bounds and compares with them, so its collations decide the order.
 
 use mysql_async::prelude::Queryable;
-use penstock_core::{Bound, Column, ColumnType, Result, Row, Slice, Table, row_weight};
+use penstock_core::{Bound, Column, ColumnType, Result, Row, RowFilter, Slice, Table, row_weight};
 use penstock_sql::{quote, quote_table};
 use tokio::sync::mpsc;
 
+use super::filter::verdict;
 use super::text_row;
 use crate::connection::{Connection, Server};
 use crate::literal::{put_format, put_value};
@@ -83,13 +84,17 @@ pub(super) async fn read(
     connection: &mut Connection,
     table: &Table,
     slice: &Slice,
+    filter: Option<&RowFilter>,
     batches: mpsc::Sender<Vec<Row>>,
 ) -> Result<()> {
     let server = connection.server.clone();
     let failed = |failure| server.error(&failure);
+    let mut sql = select(table.columns.iter(), table, slice, &server);
+    if let Some(filter) = filter {
+        put_format(&mut sql, format_args!(" AND {}", verdict(filter, |index| quote(&table.columns[index].name))));
+    }
     connection.streaming = true;
-    let mut result =
-        connection.driver()?.query_iter(select(table.columns.iter(), table, slice, &server)).await.map_err(failed)?;
+    let mut result = connection.driver()?.query_iter(sql).await.map_err(failed)?;
     let (mut batch, mut weight) = (Vec::new(), 0);
     while let Some(row) = result.next().await.map_err(failed)? {
         let row = text_row::decode(row, table.columns.iter(), &table.name)?;

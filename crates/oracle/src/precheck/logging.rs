@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use penstock_core::{Result, TableName};
 use penstock_model::{Check, Finding, TaskDefinition};
+use penstock_transform::etl::Script as EtlScript;
+use penstock_transform::names::SourceNames;
 
 use super::counted;
-use super::inventory::Inventory;
+use super::inventory::{Inventory, Selected};
 use super::script::{Script, quote_table};
 use crate::connection::Connection;
 use crate::database::Database;
@@ -48,6 +50,24 @@ async fn log_groups(source: &mut Connection, task: &TaskDefinition) -> Result<Op
     Ok(Some(groups))
 }
 
+/// The tables with a filter, and those whose columns the ETL script reads. An update of one column can take such a row
+/// into the destination, or change what the script makes of the others.
+fn read_in_full<'a>(task: &TaskDefinition, inventory: &'a Inventory) -> Vec<&'a TableName> {
+    let script = task.etl.as_deref().and_then(|text| EtlScript::parse(text).ok());
+    let is_read = |table: &Selected| {
+        let (script, layout) = (script.as_ref()?, &table.definition.as_ref()?.layout);
+        let names = SourceNames::of(layout);
+        script.bind(&table.name, layout, &|name| names.find(name)).ok().map(|program| !program.read.is_empty())
+    };
+    let mut filtered = HashSet::new();
+    for object in &task.objects {
+        let tables = object.tables.iter().flatten().filter(|table| table.filter.is_some());
+        filtered.extend(tables.map(|table| TableName::new(&object.database, &table.name)));
+    }
+    let tables = inventory.tables.iter().filter(|table| filtered.contains(&table.name) || is_read(table) == Some(true));
+    tables.map(|table| &table.name).collect()
+}
+
 pub(super) async fn supplemental(
     source: &mut Connection,
     database: &Database,
@@ -58,13 +78,15 @@ pub(super) async fn supplemental(
     let levels =
         [("PRIMARY KEY", "PRIMARY KEY LOGGING", logged.primary_key), ("UNIQUE", "UNIQUE KEY LOGGING", logged.unique)];
     let lacking: Vec<_> = levels.into_iter().filter(|(.., is_on)| !is_on && !logged.all).collect();
-    if logged.minimal && lacking.is_empty() {
+    let mut partial = if logged.all { Vec::new() } else { read_in_full(task, inventory) };
+    if logged.minimal && lacking.is_empty() && partial.is_empty() {
         let what = if logged.all { "all columns" } else { "primary and unique keys" };
         return Ok(Finding::passed(check, format!("The database logs {what} for every table.")));
     }
     let groups = log_groups(source, task).await?;
     let has =
         |table: &TableName, kind: &str| groups.as_ref().is_some_and(|it| it.contains(&(table.clone(), kind.into())));
+    partial.retain(|table| !has(table, "ALL COLUMN LOGGING"));
     let mut unlogged = Vec::new();
     for table in inventory.tables.iter().map(|table| &table.name).filter(|table| !has(table, "ALL COLUMN LOGGING")) {
         let missing: Vec<_> =
@@ -78,13 +100,14 @@ pub(super) async fn supplemental(
     let gains_tables = task.objects.iter().any(|object| object.is_whole());
     let mut script = Script::default();
     script.root.extend((!logged.minimal).then(|| "ALTER DATABASE ADD SUPPLEMENTAL LOG DATA".into()));
+    let add = |table: &TableName, levels: &str| {
+        let table = quote_table(&table.database, &table.table);
+        format!("ALTER TABLE {table} ADD SUPPLEMENTAL LOG DATA ({levels}) COLUMNS")
+    };
+    script.local.extend(partial.iter().map(|table| add(table, "ALL")));
     if !gains_tables && groups.is_some() {
-        script.local.extend(unlogged.iter().map(|(table, levels)| {
-            format!(
-                "ALTER TABLE {} ADD SUPPLEMENTAL LOG DATA ({levels}) COLUMNS",
-                quote_table(&table.database, &table.table)
-            )
-        }));
+        let rest = unlogged.iter().filter(|(table, _)| !partial.contains(table));
+        script.local.extend(rest.map(|(table, levels)| add(table, levels)));
     } else if !lacking.is_empty() {
         let levels = lacking.iter().map(|(level, ..)| *level).collect::<Vec<_>>().join(", ");
         let levels = if groups.is_some() { levels } else { levels.replace("UNIQUE", "UNIQUE INDEX") };
@@ -96,7 +119,10 @@ pub(super) async fn supplemental(
         Finding::failed(check, "Minimal supplemental logging is off.", remedy)
     } else if !unlogged.is_empty() {
         Finding::failed(check, format!("The redo of {} lacks key columns.", counted(unlogged.len(), "table")), remedy)
-    } else if gains_tables {
+    } else if !partial.is_empty() {
+        let tables = counted(partial.len(), "table");
+        Finding::failed(check, format!("The redo of {tables} lacks columns that a filter or the script needs."), remedy)
+    } else if gains_tables && !lacking.is_empty() {
         let risk = "A new table in a selected schema would be logged without its keys, and its first update or \
             delete could stop the task.";
         Finding::alert(check, "Each selected table logs its keys, but the database does not.", remedy, risk)
@@ -104,5 +130,6 @@ pub(super) async fn supplemental(
         Finding::passed(check, "Minimal logging is on, and each selected table logs its keys.")
     };
     let details = unlogged.iter().map(|(table, levels)| format!("{table}: no {levels} logging"));
+    let details = details.chain(partial.iter().map(|table| format!("{table}: no ALL logging")));
     Ok(finding.with_details(details.collect()).with_sql(script.render(pdb)))
 }

@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use penstock_core::{
-    Bookmark, Bound, Catalog, Error, ErrorKind, Head, History, Objects, Position, Result, Row, Selection, Slice,
-    SourceSession, Survey, Table, TableDefinition, TableName,
+    Bookmark, Bound, Catalog, Error, ErrorKind, Head, History, Objects, Position, Result, Row, RowFilter, Selection,
+    Slice, SourceSession, Survey, Table, TableDefinition, TableName,
 };
 use penstock_model::{NameCase, Phase, StartPoint};
 use tokio::sync::mpsc;
@@ -94,7 +94,7 @@ impl Session {
     }
 
     /// The user may have allowed rounding since the layout was made.
-    async fn reader_of(&self, layout: &Table) -> Result<Arc<SourceTable>> {
+    pub(super) async fn reader_of(&self, layout: &Table) -> Result<Arc<SourceTable>> {
         let then = SourceTable::of(layout)?;
         let now = self.context.mapper().await?.define(&then.schema, &then.objects).map(|now| now.layout);
         Ok(Arc::new(
@@ -106,11 +106,15 @@ impl Session {
         &mut self,
         layout: &Table,
         slice: &Slice,
+        filter: Option<&RowFilter>,
         scn: Option<u64>,
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()> {
         let table = &self.reader_of(layout).await?;
-        for condition in &self.slice_conditions(table, slice).await? {
+        let filter = filter.map(|filter| table.condition(filter));
+        for range in self.slice_conditions(table, slice).await? {
+            let parts = Some(range).filter(|range| !range.is_empty()).into_iter().chain(filter.clone());
+            let condition = &parts.collect::<Vec<_>>().join(" AND ");
             self.send_rows(Reading { table, scn, condition }, &batches).await?;
         }
         Ok(())
@@ -222,18 +226,18 @@ impl SourceSession for Session {
         Ok(())
     }
 
-    async fn matches(&mut self, table: &Table, _: &penstock_core::RowFilter, _: &[&Row]) -> Result<Vec<bool>> {
-        Err(ErrorKind::Unsupported.because(format!("{} cannot be filtered", table.name)))
+    async fn matches(&mut self, table: &Table, filter: &RowFilter, rows: &[&Row]) -> Result<Vec<bool>> {
+        self.judge(table, filter, rows).await
     }
 
     async fn read(
         &mut self,
         table: &Table,
         slice: &Slice,
-        _: Option<&penstock_core::RowFilter>,
+        filter: Option<&RowFilter>,
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()> {
-        self.send_slice(table, slice, self.snapshot, batches).await
+        self.send_slice(table, slice, filter, self.snapshot, batches).await
     }
 
     fn history(&mut self) -> Option<&mut dyn History> {
@@ -247,11 +251,11 @@ impl History for Session {
         &mut self,
         table: &Table,
         slice: &Slice,
-        _: Option<&penstock_core::RowFilter>,
+        filter: Option<&RowFilter>,
         at: Position,
         to: mpsc::Sender<Vec<Row>>,
     ) -> Result<()> {
-        self.send_slice(table, slice, Some(at.offset), to).await
+        self.send_slice(table, slice, filter, Some(at.offset), to).await
     }
 
     async fn rows_at(&mut self, table: &Table, keys: &[Row], at: Position, to: mpsc::Sender<Vec<Row>>) -> Result<()> {

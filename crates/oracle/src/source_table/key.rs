@@ -1,6 +1,6 @@
-//! The conversion backwards, for finding a row at the source by the values that the destination has.
+//! The conversion backwards, for finding or judging a row at the source by the values that the destination has.
 
-use penstock_core::{DateTime, ErrorKind, Result, Value};
+use penstock_core::{DateTime, ErrorKind, Result, RowFilter, Value};
 use penstock_sql::oracle::translate::decimal;
 use penstock_sql::oracle::{DataType, TimeZoneKind};
 
@@ -23,6 +23,25 @@ impl SourceTable {
         source.and_then(|source| key_literal(source, value)).ok_or_else(|| {
             ErrorKind::Internal.because(format!("A value cannot be part {} of the key of {self}", part + 1))
         })
+    }
+
+    /// In parentheses.
+    pub fn condition(&self, filter: &RowFilter) -> String {
+        format!("({})", filter.spell(|index| self.source_column(index).map_or("t.ROWID".into(), reference)))
+    }
+
+    /// It is compared as the column is: a bare literal would be padded like a CHAR, and a bare NULL have no type.
+    pub fn typed_literal(&self, index: usize, value: &Value) -> Result<String> {
+        let unfit = || ErrorKind::Internal.because(format!("A value cannot be that of column {} of {self}", index + 1));
+        let column = self.columns.get(index).ok_or_else(unfit)?;
+        let source = self.source(column);
+        if column.round {
+            return Err(ErrorKind::Unsupported
+                .because(format!("The filter of {self} reads {}, whose values the task may round", source.name))
+                .with_remedy("Override the column's type with one that holds its values, in place of rounding."));
+        }
+        let literal = if *value == Value::Null { Some("NULL".into()) } else { key_literal(&source.data_type, value) };
+        Ok(format!("CAST({} AS {})", literal.ok_or_else(unfit)?, source.data_type))
     }
 }
 
@@ -54,10 +73,9 @@ fn key_literal(source: &DataType, value: &Value) -> Option<String> {
             let unit = if in_characters == Some(true) { "CHAR" } else { "BYTE" };
             match (national, padded) {
                 (false, _) if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) => literal(text),
-                (false, false) => format!("TO_CHAR({})", unistr(text)),
-                (false, true) => format!("CAST(TO_CHAR({}) AS CHAR({length} {unit}))", unistr(text)),
-                (true, false) => unistr(text),
-                (true, true) => format!("CAST({} AS NCHAR({length}))", unistr(text)),
+                (_, false) => unistr(text, national),
+                (false, true) => format!("CAST({} AS CHAR({length} {unit}))", unistr(text, national)),
+                (true, true) => format!("CAST({} AS NCHAR({length}))", unistr(text, national)),
             }
         }
         DataType::Date => formatted("TO_DATE", &text, ""),
@@ -87,12 +105,14 @@ fn moment_text(
 }
 
 /// SQL text passes through the database's character set, which may lack what a national column holds.
-fn unistr(text: &str) -> String {
+fn unistr(text: &str, national: bool) -> String {
     let escaped = |character: &char| match character {
         ' '..='~' if !matches!(character, '\\' | '\'') => character.to_string(),
         _ => character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\{unit:04X}")).collect(),
     };
     let characters: Vec<_> = text.chars().collect();
     let calls = characters.chunks(UNISTR_CHARACTERS).map(|chunk| chunk.iter().map(escaped).collect::<String>());
-    calls.map(|body| format!("UNISTR('{body}')")).collect::<Vec<_>>().join(" || ")
+    // Piece by piece, since national text holds only half as many characters.
+    let call = |body| if national { format!("UNISTR('{body}')") } else { format!("TO_CHAR(UNISTR('{body}'))") };
+    calls.map(call).collect::<Vec<_>>().join(" || ")
 }
