@@ -6,6 +6,7 @@ use penstock_model::console::WizardStep;
 
 pub const TASKS: &str = "/";
 pub const CONNECTIONS: &str = "/connections";
+pub const TOPOLOGY: &str = "/topology";
 pub const SIGN_IN: &str = "/sign-in";
 pub const ACCOUNT: &str = "/account";
 pub const USERS: &str = "/users";
@@ -30,6 +31,11 @@ pub fn task_connections(id: &str) -> String {
 
 pub fn task_mapping(id: &str) -> String {
     format!("/tasks/{id}/mapping")
+}
+
+/// A download, so a link to it needs the `download` attribute.
+pub fn task_file(id: &str) -> String {
+    format!("/console/read_task_file?id={id}")
 }
 
 pub fn assessment_script(id: &str) -> String {

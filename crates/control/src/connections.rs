@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use penstock_model::console::{
-    ConnectionForm, ConnectionsForm, Connectivity, PasswordInput, SavedConnection, WizardStep,
+    ConnectionForm, ConnectionUse, ConnectionsForm, Connectivity, PasswordInput, SavedConnection, WizardStep,
 };
-use penstock_model::{EventLevel, TaskDefinition, TaskState};
+use penstock_model::{EventLevel, ServerSummary, TaskDefinition, TaskState};
 
-use crate::store::TaskRecord;
+use crate::store::{ConnectionRecord, TaskRecord};
 use crate::vault::Sealed;
 use crate::{Control, Error, runtime};
 
 const NAME_FIELD: &str = "connection.name";
+const NAME_TAKEN: &str = "A saved connection has this name. Choose another, or delete that one.";
 const OTHER_DESTINATION: &str = "This server has no checkpoint of the task. To write there, create a new task.";
 
 /// A connection as it is stored: its form names the password's account, and holds no password.
@@ -29,24 +30,55 @@ impl Control {
         Ok(saved)
     }
 
+    pub async fn connection_uses(&self) -> Result<Vec<ConnectionUse>, Error> {
+        let heads = self.heads(None).await?;
+        let accounts: Vec<_> = heads.iter().map(|head| head.connections().map(ConnectionForm::account)).collect();
+        let with_tasks = |connection: SavedConnection| {
+            let account = connection.form.account();
+            let users = heads.iter().zip(&accounts).filter(|(_, accounts)| accounts.contains(&account));
+            ConnectionUse { connection, tasks: users.map(|(head, _)| head.link()).collect() }
+        };
+        Ok(self.saved_connections().await?.into_iter().map(with_tasks).collect())
+    }
+
     /// Saves a connection that works. `task` is where a stored password is found, if the form is a task's.
     pub async fn save_connection(&self, name: &str, form: ConnectionForm, task: Option<&str>) -> Result<(), Error> {
-        let name = name.trim();
-        let mut errors = TaskDefinition::name_errors(name);
-        errors.iter_mut().for_each(|error| error.field = NAME_FIELD.into());
-        Error::unless_empty([errors, form.field_errors("connection")].concat())?;
+        let name = checked_name(name, &form)?;
         let mut kept = None;
         if let Some(id) = task {
             kept = sides(&self.task(id).await?).into_iter().find(|(side, _)| side.password == form.password);
         }
         let (form, sealed) = self.seal(form, kept).await?;
         Error::unless_empty(form.field_errors("connection"))?;
-        runtime::probe(&form.endpoint(self.vault.unseal(sealed.as_ref(), &form.account())?)).await?;
+        self.probe(&form, sealed.as_ref()).await?;
         if self.store.add_connection(name, &form, sealed.as_ref()).await? {
             Ok(())
         } else {
-            Err(Error::field(NAME_FIELD, "A saved connection has this name. Choose another, or delete that one."))
+            Err(Error::field(NAME_FIELD, NAME_TAKEN))
         }
+    }
+
+    /// New details must work. A new name alone needs no server.
+    pub async fn update_connection(&self, id: i64, name: &str, form: ConnectionForm) -> Result<(), Error> {
+        let name = checked_name(name, &form)?.to_owned();
+        let old = self.store.connection(id).await?.ok_or(Error::NoSuchConnection)?;
+        let is_retyped = matches!(&form.password, PasswordInput::Typed(text) if !text.is_empty());
+        let (form, password) = self.seal(form, Some((old.form.clone(), old.password))).await?;
+        Error::unless_empty(form.field_errors("connection"))?;
+        if is_retyped || form != old.form {
+            self.probe(&form, password.as_ref()).await?;
+        }
+        let is_stored = self.store.put_connection(&ConnectionRecord { id, name, form, password }).await?;
+        if is_stored { Ok(()) } else { Err(Error::field(NAME_FIELD, NAME_TAKEN)) }
+    }
+
+    pub async fn test_connection(&self, id: i64) -> Result<ServerSummary, Error> {
+        let saved = self.store.connection(id).await?.ok_or(Error::NoSuchConnection)?;
+        self.probe(&saved.form, saved.password.as_ref()).await
+    }
+
+    async fn probe(&self, form: &ConnectionForm, sealed: Option<&Sealed>) -> Result<ServerSummary, Error> {
+        Ok(runtime::probe(&form.endpoint(self.vault.unseal(sealed, &form.account())?)).await?)
     }
 
     /// Tasks hold their own copy of a connection, so none is affected.
@@ -123,6 +155,13 @@ impl Control {
         };
         Ok((ConnectionForm { password, ..form }, sealed))
     }
+}
+
+fn checked_name<'a>(name: &'a str, form: &ConnectionForm) -> Result<&'a str, Error> {
+    let mut errors = TaskDefinition::name_errors(name.trim());
+    errors.iter_mut().for_each(|error| error.field = NAME_FIELD.into());
+    Error::unless_empty([errors, form.field_errors("connection")].concat())?;
+    Ok(name.trim())
 }
 
 fn sides(task: &TaskRecord) -> [Sealing; 2] {

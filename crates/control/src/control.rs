@@ -10,8 +10,9 @@ use crate::access::Access;
 use crate::assessments::Assessed;
 use crate::data_dir::DataDir;
 use crate::prechecks::LivePrecheck;
-use crate::store::{Store, TaskRecord};
-use crate::supervisor::Run;
+use crate::run::Run;
+use crate::store::{Store, TaskHead, TaskRecord};
+use crate::topology::Resolver;
 use crate::vault::Vault;
 use crate::{Error, OpenError, now_ms};
 
@@ -26,14 +27,27 @@ pub struct Control {
     pub(crate) assessments: ByTask<Arc<Assessed>>,
     /// How runs ended, until the store has taken it. A full disk fails a task and the store together.
     pub(crate) outcomes: ByTask<(TaskState, Option<Problem>)>,
+    pub(crate) resolver: Resolver,
+    /// Tasks start one at a time, so that each sees the one before it in the topology.
+    pub(crate) starting: tokio::sync::Mutex<()>,
+    pub(crate) sharing_retry_times: tokio::sync::Mutex<()>,
     turns: ByTask<Weak<tokio::sync::Mutex<()>>>,
 }
 
 pub(crate) struct ByTask<T>(Mutex<HashMap<String, T>>);
 
-impl<T> ByTask<T> {
-    fn new() -> Self {
+impl<T> Default for ByTask<T> {
+    fn default() -> Self {
         Self(Mutex::default())
+    }
+}
+
+impl<T> ByTask<T> {
+    pub fn get(&self, id: &str) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.lock().get(id).cloned()
     }
 
     pub fn lock(&self) -> MutexGuard<'_, HashMap<String, T>> {
@@ -50,11 +64,14 @@ impl Control {
             vault: Vault::open(data_dir)?,
             store: Store::open(data_dir).await?,
             access: Access::default(),
-            runs: ByTask::new(),
-            prechecks: ByTask::new(),
-            assessments: ByTask::new(),
-            outcomes: ByTask::new(),
-            turns: ByTask::new(),
+            runs: ByTask::default(),
+            prechecks: ByTask::default(),
+            assessments: ByTask::default(),
+            outcomes: ByTask::default(),
+            resolver: Resolver::default(),
+            starting: tokio::sync::Mutex::default(),
+            sharing_retry_times: tokio::sync::Mutex::default(),
+            turns: ByTask::default(),
         }))
     }
 
@@ -86,19 +103,36 @@ impl Control {
     }
 
     pub(crate) async fn task(&self, id: &str) -> Result<TaskRecord, Error> {
-        Ok(self.with_outcome(self.store.task(id).await?.ok_or(Error::NoSuchTask)?).await)
+        let task = self.store.task(id).await?.ok_or(Error::NoSuchTask)?;
+        Ok(match self.unstored_outcome(id).await {
+            Some((state, problem)) => TaskRecord { state, problem, ..task },
+            None => task,
+        })
     }
 
-    /// Adds an outcome that the store has yet to take, and offers it to the store again.
-    pub(crate) async fn with_outcome(&self, mut task: TaskRecord) -> TaskRecord {
-        let outcome = self.outcomes.lock().get(&task.id).cloned();
-        if let Some(outcome) = outcome {
-            (task.state, task.problem) = outcome;
-            if self.store.set_state(&task.id, task.state, task.problem.as_ref()).await.is_ok() {
-                self.outcomes.lock().remove(&task.id);
+    /// Cheap, whatever the size of the task.
+    pub(crate) async fn head(&self, id: &str) -> Result<TaskHead, Error> {
+        self.heads(Some(id)).await?.pop().ok_or(Error::NoSuchTask)
+    }
+
+    /// Of one task, or of all, newest first.
+    pub(crate) async fn heads(&self, only: Option<&str>) -> Result<Vec<TaskHead>, Error> {
+        let mut heads = self.store.heads(only).await?;
+        for head in &mut heads {
+            if let Some(outcome) = self.unstored_outcome(&head.id).await {
+                (head.state, head.problem) = outcome;
             }
         }
-        task
+        Ok(heads)
+    }
+
+    /// An outcome that the store has yet to take, which is offered to it again.
+    async fn unstored_outcome(&self, id: &str) -> Option<(TaskState, Option<Problem>)> {
+        let (state, problem) = self.outcomes.get(id)?;
+        if self.store.set_state(id, state, problem.as_ref()).await.is_ok() {
+            self.outcomes.lock().remove(id);
+        }
+        Some((state, problem))
     }
 
     /// The task with its passwords. Its fields may still be faulty.

@@ -13,10 +13,10 @@ const KINDS: [&str; 5] = ["table", "view", "function", "procedure", "trigger"];
 impl Control {
     /// From a draft's assessment, or from what a started task reports.
     pub async fn ddl_page(&self, id: &str, query: &DdlQuery) -> Result<DdlPage, Error> {
-        let (task, search) = (self.task(id).await?, query.search.trim().to_lowercase());
+        let (task, search) = (self.head(id).await?, query.search.trim().to_lowercase());
         let mut page = DdlPage::default();
         let mut entries = if task.state == TaskState::Draft {
-            let (mut assessment, at_ms) = self.assessment(&task).await?;
+            let (mut assessment, at_ms) = self.assessment(&self.task(id).await?).await?;
             (page.counts, page.assessed_at_ms) = (DdlCounts::of_assessment(&assessment), Some(at_ms));
             let is_found = |it: &LeftBehind| format!("{} {}", it.kind, it.name).to_lowercase().contains(&search);
             assessment.left_behind.retain(is_found);
@@ -71,9 +71,7 @@ impl Control {
 
     /// A run reads its decisions when it starts, and tries every failed item again.
     async fn take_up(self: &Arc<Self>, task: TaskRecord, item: &DdlItem, is_retry: bool) -> Result<(), Error> {
-        if let Some(run) = self.run(&task.id) {
-            run.stop().await;
-        }
+        self.stop_run(&task.id).await;
         // Until a run reports on it, the item shows as waiting.
         let marked = async {
             let mut progress = self.store.progress(&task.id).await?;
@@ -83,22 +81,7 @@ impl Control {
         if let Err(error) = marked.await {
             tracing::error!(task = task.id, "cannot store the progress: {error}");
         }
-        // The run may have ended by itself before it was stopped.
-        let task = self.task(&task.id).await.unwrap_or(task);
-        match task.state {
-            TaskState::Paused if !is_retry => {}
-            TaskState::Paused | TaskState::Failed => {
-                self.store.set_state(&task.id, TaskState::Running, None).await?;
-                self.note(&task.id, EventLevel::Info, "Resumed.").await;
-                self.launch(&task, TaskState::Running);
-            }
-            TaskState::Finished => {
-                self.store.set_state(&task.id, task.state, None).await?;
-                self.launch(&task, task.state);
-            }
-            state => self.launch(&task, state),
-        }
-        Ok(())
+        self.restart(task, is_retry).await
     }
 }
 

@@ -42,6 +42,12 @@ pub enum Error {
     NoMapping,
     #[error("The source has no schema {0} in which this account can see a table.")]
     NoSuchSchema(String),
+    #[error("The task has no table {0}.")]
+    NoSuchTable(String),
+    #[error("A table can be copied again only by a task with the full copy that has started and not finished.")]
+    CannotRecopy,
+    #[error("There is no such saved connection.")]
+    NoSuchConnection,
     #[error("The {0} has changed since the page showed it.")]
     DdlChanged(String),
     #[error("{0:?} does not apply to the task in its present state.")]
@@ -86,6 +92,9 @@ impl From<Error> for Problem {
             Error::NoSuchSchema(_) => {
                 ("no-such-schema", "Write its name as Oracle stores it, usually in capitals, or leave it out.")
             }
+            Error::NoSuchTable(_) => ("no-such-table", "It may have been dropped or renamed. Look at the list again."),
+            Error::CannotRecopy => ("cannot-recopy", "Create a task that copies this table."),
+            Error::NoSuchConnection => ("no-such-connection", "It may have been deleted. Look at the list again."),
             Error::WrongState(_) => ("wrong-state", "Its state has changed meanwhile. Look at it again."),
             Error::DdlChanged(_) => ("ddl-changed", "Look at it again, and decide anew."),
             Error::NoPrecheck => ("precheck-needed", "Run the precheck and let it end."),

@@ -1,36 +1,52 @@
 //! What the task list and a task's page show.
 
-use penstock_model::console::{ConnectionForm, DdlCounts, TableQuery, TaskDetail, TaskSummary};
-use penstock_model::{Progress, TableStage, TaskState};
+use penstock_model::console::{
+    ChartRange, ConnectionForm, DdlCounts, DdlHistory, History, TableQuery, TaskDetail, TaskSummary,
+};
+use penstock_model::{Phase, Progress, TableProgress, TableStage, TaskState};
 
-use crate::store::TaskRecord;
-use crate::supervisor::Run;
-use crate::{Control, Error};
+use crate::run::Run;
+use crate::store::TaskHead;
+use crate::{Control, Error, now_ms};
 
 impl Control {
     /// Newest first.
     pub async fn summaries(&self) -> Result<Vec<TaskSummary>, Error> {
         let mut summaries = Vec::new();
-        for task in self.store.tasks().await? {
-            let progress = self.progress(&task.id).await?;
-            summaries.push(summarize(self.with_outcome(task).await, &progress));
+        for task in self.heads(None).await? {
+            summaries.push(self.summary(task).await?);
         }
         Ok(summaries)
     }
 
+    pub(crate) async fn summary(&self, task: TaskHead) -> Result<TaskSummary, Error> {
+        let (progress, run) = (self.progress(&task.id).await?, self.run(&task.id));
+        Ok(summarize(task, &progress, run.as_ref()))
+    }
+
+    pub async fn history(&self, id: &str, range: ChartRange) -> Result<History, Error> {
+        Ok(self.store.history(&self.head(id).await?.id, now_ms() / 1000, range).await?)
+    }
+
+    pub async fn ddl_history(&self, id: &str, page: usize) -> Result<DdlHistory, Error> {
+        Ok(self.store.ddl_history(&self.head(id).await?.id, page).await?)
+    }
+
     pub async fn detail(&self, id: &str, query: &TableQuery) -> Result<TaskDetail, Error> {
-        let task = self.task(id).await?;
-        let progress = self.progress(id).await?;
-        let summary = summarize(task, &progress);
+        let (task, progress, run) = (self.head(id).await?, self.progress(id).await?, self.run(id));
+        let connection_retry = self.connection_retry(&task);
+        let summary = summarize(task, &progress, run.as_ref());
         let search = query.search.trim().to_lowercase();
         let mut tables = progress.tables;
-        tables.retain(|table| format!("{}.{}", table.database, table.table).to_lowercase().contains(&search));
+        tables.retain(|table| search.is_empty() || mentions(table, &search));
+        tables.retain(|table| !query.only_conflicts || table.conflicts > 0);
         let skipped = query.page.saturating_mul(TableQuery::PAGE_SIZE);
         Ok(TaskDetail {
             summary,
             matching_tables: tables.len(),
             tables: tables.into_iter().skip(skipped).take(TableQuery::PAGE_SIZE).collect(),
             events: self.store.events(id).await?,
+            connection_retry,
         })
     }
 
@@ -48,30 +64,41 @@ impl Control {
     }
 }
 
-fn summarize(task: TaskRecord, progress: &Progress) -> TaskSummary {
+fn mentions(TableProgress { database, table, renamed, .. }: &TableProgress, search: &str) -> bool {
+    format!("{database}.{table}\n{}", renamed.as_deref().unwrap_or_default()).to_lowercase().contains(search)
+}
+
+fn summarize(task: TaskHead, progress: &Progress, run: Option<&Run>) -> TaskSummary {
     let running = matches!(task.state, TaskState::Running | TaskState::Finishing);
     // A finished task stays so while it tries its objects again.
     let retry = progress.retry.clone().filter(|_| running || task.state == TaskState::Finished);
     let address = |form: &ConnectionForm| (!form.host.trim().is_empty()).then(|| form.address());
-    let connections = task.form.connections;
+    let (connections, settings, phases) = (&task.form.connections, &task.form.settings, &task.form.objects.phases);
+    let copying = run.filter(|_| running && retry.is_none() && phases.contains(&Phase::Full));
     TaskSummary {
         id: task.id,
         state: if running && retry.is_some() { TaskState::Retrying } else { task.state },
-        environment: task.form.settings.environment,
+        environment: settings.environment,
+        group: settings.group.clone(),
+        tags: settings.tags.clone(),
         source: address(&connections.source),
         destination: address(&connections.destination),
-        name: connections.name,
-        phases: task.form.objects.phases,
+        name: connections.name.clone(),
+        phases: phases.clone(),
         stage: progress.stage,
         tables_ready: progress.tables.iter().all(|table| table.stage == TableStage::Ready),
         schema_done: progress.schema_done(),
         copy_done: progress.copy_done(),
+        copy_seconds_left: copying.and_then(|run| run.notes().copy_pace.seconds_left(progress)),
+        waits_for_copy_hours: running && progress.waits_for_copy_hours,
         rows_copied: progress.rows_copied(),
         changes_applied: progress.changes_applied(),
+        changes_left_out: progress.tables.iter().map(|table| table.changes_left_out).sum(),
         conflicts: progress.conflicts(),
         rows_per_second: running.then_some(progress.rows_per_second),
         lag_ms: progress.lag_ms.filter(|_| running),
         backlog_bytes: progress.backlog_bytes,
+        backlog_cap_bytes: settings.tuning.change_log_mb.saturating_mul(1 << 20),
         needed_logs: progress.needed_logs.clone().filter(|_| task.state != TaskState::Finished),
         values_rounded: progress.values_rounded,
         ddl: DdlCounts::of_progress(&progress.ddl),

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use penstock_model::console::PrecheckReport;
 use penstock_model::{Check, EventLevel, Finding, Outcome, Problem, TaskDefinition};
-use tokio::sync::watch;
+use tokio::sync::{MutexGuard, watch};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::store::TaskRecord;
 use crate::{Control, Error, now_ms, runtime};
 
 /// A precheck under way. Dropping it calls it off.
@@ -31,7 +32,7 @@ impl Control {
             task.precheck = None;
             control.forget_assessment(&task.id);
             control.store.put_task(&task).await?;
-            let planned = runtime::planned_checks(&definition);
+            let planned = [runtime::planned_checks(&definition), vec![Check::Topology]].concat();
             let report = watch::Sender::new(PrecheckReport { planned, ..PrecheckReport::default() });
             let work = AbortOnDropHandle::new(tokio::spawn(control.clone().run_precheck(definition, report.clone())));
             control.prechecks.lock().insert(task.id, LivePrecheck { report, _work: work });
@@ -42,11 +43,14 @@ impl Control {
 
     async fn run_precheck(self: Arc<Self>, task: TaskDefinition, report: watch::Sender<PrecheckReport>) {
         let (id, data_dir, live) = (task.id().to_owned(), self.data_dir.path().to_owned(), report.clone());
+        let control = self.clone();
         let checking = AbortOnDropHandle::new(tokio::spawn(async move {
-            runtime::precheck(&task, &data_dir, |finding| live.send_modify(|live| live.findings.push(finding))).await;
+            let show = |finding: Finding| live.send_modify(|live| live.findings.push(finding));
+            runtime::precheck(&task, &data_dir, show).await;
+            control.check_topology(&task).await.map(show)
         }));
-        if let Err(panic) = checking.await {
-            report.send_modify(|report| fail_the_rest(report, &Error::from(panic).into()));
+        if let Err(error) = checking.await.unwrap_or_else(|panic| Err(panic.into())) {
+            report.send_modify(|report| fail_the_rest(report, &error.into()));
         }
         let stored = self.change(&id, |control, mut task| async move {
             // The form may have changed, or another precheck begun, while this waited for its turn.
@@ -62,6 +66,21 @@ impl Control {
         });
         // A failure is logged above, and the page offers to precheck again.
         stored.await.ok();
+    }
+
+    /// Other tasks may have started since the precheck, so the topology is checked again. No other starts while the
+    /// guard is held.
+    pub(crate) async fn clear_for_start(&self, task: &mut TaskRecord) -> Result<MutexGuard<'_, ()>, Error> {
+        let mut report = task.precheck.clone().ok_or(Error::NoPrecheck)?;
+        let starting = self.starting.lock().await;
+        report.replace(self.check_topology(&self.definition(task)?).await?);
+        if report.allows_start(&task.ignored) {
+            return Ok(starting);
+        }
+        let obstacles = report.obstacles(&task.ignored);
+        task.precheck = Some(report);
+        self.store.put_task(task).await?;
+        Err(Error::Blocked(obstacles))
     }
 
     /// Ignores an alert of the latest precheck, or undoes that.

@@ -1,18 +1,23 @@
 //! The SQLite file: tasks, their progress and events, and saved connections.
 
+mod events;
+mod heads;
+mod readings;
+
 use std::path::Path;
+use std::sync::Arc;
 
 use penstock_model::console::{ConnectionForm, PrecheckReport, TaskForm, WizardStep};
-use penstock_model::{Check, Problem, Progress, TaskEvent, TaskState};
+use penstock_model::{Check, Problem, TaskState};
 use sqlx::migrate::MigrateError;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePool, SqlitePoolOptions};
 use sqlx::types::Json;
-use sqlx::{FromRow, Result, query, query_as, query_scalar};
+use sqlx::{FromRow, Result, query, query_as};
 
+use self::heads::Parsed;
+pub(crate) use self::heads::TaskHead;
 use crate::OpenError;
 use crate::vault::Sealed;
-
-const EVENTS_KEPT: u32 = 500;
 
 #[derive(FromRow)]
 pub(crate) struct TaskRecord {
@@ -46,7 +51,7 @@ pub(crate) struct ConnectionRecord {
     pub password: Option<Sealed>,
 }
 
-pub(crate) struct Store(pub SqlitePool);
+pub(crate) struct Store(pub SqlitePool, Parsed);
 
 impl Store {
     pub async fn open(data_dir: &Path) -> Result<Self, OpenError> {
@@ -57,7 +62,7 @@ impl Store {
         // One connection, so that writers queue in the pool and never time out on SQLite's lock.
         let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await.map_err(failed)?;
         match sqlx::migrate!().run(&pool).await {
-            Ok(()) => Ok(Self(pool)),
+            Ok(()) => Ok(Self(pool, Parsed::default())),
             Err(MigrateError::VersionMissing(_)) => Err(OpenError::NewerFormat(path)),
             Err(error) => Err(failed(error.into())),
         }
@@ -96,12 +101,15 @@ impl Store {
         .bind(Json(&task.ignored))
         .bind(task.problem.as_ref().map(Json))
         .execute(&self.0)
-        .await
-        .map(drop)
+        .await?;
+        self.1.forms.lock().insert(task.id.clone(), Arc::new(task.form.clone()));
+        Ok(())
     }
 
     pub async fn put_form(&self, id: &str, form: &TaskForm) -> Result<()> {
-        query("UPDATE tasks SET form = ? WHERE id = ?").bind(Json(form)).bind(id).execute(&self.0).await.map(drop)
+        query("UPDATE tasks SET form = ? WHERE id = ?").bind(Json(form)).bind(id).execute(&self.0).await?;
+        self.1.forms.lock().insert(id.into(), Arc::new(form.clone()));
+        Ok(())
     }
 
     pub async fn set_state(&self, id: &str, state: TaskState, problem: Option<&Problem>) -> Result<()> {
@@ -116,39 +124,10 @@ impl Store {
     }
 
     pub async fn delete_task(&self, id: &str) -> Result<()> {
-        query("DELETE FROM tasks WHERE id = ?").bind(id).execute(&self.0).await.map(drop)
-    }
-
-    pub async fn progress(&self, id: &str) -> Result<Progress> {
-        let select = query_scalar("SELECT progress FROM progress WHERE task_id = ?").bind(id);
-        let stored: Option<Json<Progress>> = select.fetch_optional(&self.0).await?;
-        Ok(stored.unwrap_or_default().0)
-    }
-
-    pub async fn put_progress(&self, id: &str, progress: &Progress) -> Result<()> {
-        query("REPLACE INTO progress VALUES (?, ?)").bind(id).bind(Json(progress)).execute(&self.0).await.map(drop)
-    }
-
-    /// Newest first.
-    pub async fn events(&self, id: &str) -> Result<Vec<TaskEvent>> {
-        let select = query_scalar("SELECT event FROM events WHERE task_id = ? ORDER BY id DESC").bind(id);
-        let events: Vec<Json<TaskEvent>> = select.fetch_all(&self.0).await?;
-        Ok(events.into_iter().map(|event| event.0).collect())
-    }
-
-    /// Drops the task's oldest events beyond the limit.
-    pub async fn add_events(&self, id: &str, events: &[TaskEvent]) -> Result<()> {
-        let mut transaction = self.0.begin().await?;
-        for event in events {
-            let insert = query("INSERT INTO events (task_id, event) VALUES (?, ?)");
-            insert.bind(id).bind(Json(event)).execute(&mut *transaction).await?;
-        }
-        let trim = query(
-            "DELETE FROM events WHERE task_id = ?1
-             AND id <= (SELECT id FROM events WHERE task_id = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
-        );
-        trim.bind(id).bind(EVENTS_KEPT).execute(&mut *transaction).await?;
-        transaction.commit().await
+        query("DELETE FROM tasks WHERE id = ?").bind(id).execute(&self.0).await?;
+        self.1.forms.lock().remove(id);
+        self.1.progress.lock().remove(id);
+        Ok(())
     }
 
     pub async fn connections(&self) -> Result<Vec<ConnectionRecord>> {
@@ -165,6 +144,13 @@ impl Store {
         Ok(insert.bind(name).bind(Json(form)).bind(password).execute(&self.0).await?.rows_affected() == 1)
     }
 
+    /// `false` if the name is another's.
+    pub async fn put_connection(&self, record: &ConnectionRecord) -> Result<bool> {
+        let update = query("UPDATE OR IGNORE connections SET name = ?, form = ?, password = ? WHERE id = ?");
+        let update = update.bind(&record.name).bind(Json(&record.form)).bind(&record.password).bind(record.id);
+        Ok(update.execute(&self.0).await?.rows_affected() == 1)
+    }
+
     pub async fn delete_connection(&self, id: i64) -> Result<()> {
         query("DELETE FROM connections WHERE id = ?").bind(id).execute(&self.0).await.map(drop)
     }
@@ -172,21 +158,7 @@ impl Store {
 
 #[cfg(test)]
 mod tests {
-    use penstock_model::EventLevel;
-
     use super::*;
-
-    #[tokio::test]
-    async fn each_task_keeps_its_newest_events() {
-        let folder = tempfile::tempdir().unwrap();
-        let control = crate::Control::open(folder.path()).await.unwrap();
-        let (quiet, busy) = (control.create_draft().await.unwrap(), control.create_draft().await.unwrap());
-        let event = |at_ms| TaskEvent { at_ms, level: EventLevel::Info, message: String::new(), ddl: None };
-        control.store.add_events(&quiet, &[event(0)]).await.unwrap();
-        control.store.add_events(&busy, &(1..=600).map(event).collect::<Vec<_>>()).await.unwrap();
-        assert_eq!(control.store.events(&busy).await.unwrap(), (101..=600).rev().map(event).collect::<Vec<_>>());
-        assert_eq!(control.store.events(&quiet).await.unwrap(), [event(0)]);
-    }
 
     #[tokio::test]
     async fn a_newer_format_is_refused() {

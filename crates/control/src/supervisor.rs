@@ -1,61 +1,24 @@
 //! Starts, stops and watches tasks. The store says what a task should be doing, and is written first, so a
 //! server that is killed at any point takes up the same work again.
 
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+#[cfg(test)]
+mod tests;
 
-use penstock_model::console::Command;
-use penstock_model::{
-    DdlDecision, DdlProgress, EventLevel, NeededLogs, Problem, Progress, Stage, TaskEvent, TaskState,
-};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use penstock_model::console::{Command, Reading};
+use penstock_model::{EventLevel, Problem, Progress, TaskEvent, TaskState};
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio_util::sync::CancellationToken;
+use tokio::time::MissedTickBehavior;
 
-use crate::decisions::carry_over;
+use crate::run::{Inherited, Run};
 use crate::runtime::{self, Ending, Handle};
 use crate::store::TaskRecord;
-use crate::{Control, Error};
+use crate::{Control, Error, now_ms};
 
 const PROGRESS_SAVED_EVERY: Duration = Duration::from_secs(3);
 const EVENTS_SAVED_AT_ONCE: usize = 256;
-
-#[derive(Clone)]
-pub(crate) struct Run {
-    pub handle: Handle,
-    /// Cancelled once the run's outcome is in the store.
-    ended: CancellationToken,
-    inherited: Arc<OnceLock<Inherited>>,
-    /// The task has finished, and only its views, routines and triggers are tried again.
-    is_after_finish: bool,
-}
-
-/// What earlier runs knew, and no checkpoint holds.
-struct Inherited {
-    needed_logs: Option<NeededLogs>,
-    values_rounded: u64,
-    ddl: DdlProgress,
-    decisions: Vec<DdlDecision>,
-}
-
-impl Run {
-    /// `None` while a resumed run has yet to read its checkpoints, and so knows less than the store.
-    pub fn progress(&self) -> Option<Progress> {
-        let (mut progress, inherited) = (self.handle.progress(), self.inherited.get()?);
-        progress.needed_logs = progress.needed_logs.or_else(|| inherited.needed_logs.clone());
-        progress.values_rounded += inherited.values_rounded;
-        let has_ddl = !progress.ddl.items.is_empty();
-        carry_over(&mut progress.ddl, &inherited.ddl, &inherited.decisions, progress.stage <= Stage::Schema);
-        if self.is_after_finish {
-            progress.stage = Stage::Done;
-        }
-        (has_ddl || !progress.tables.is_empty()).then_some(progress)
-    }
-
-    pub async fn stop(&self) {
-        self.handle.stop();
-        self.ended.cancelled().await;
-    }
-}
 
 impl Control {
     /// Takes up the tasks that were running when the last server ended.
@@ -81,16 +44,14 @@ impl Control {
     }
 
     pub async fn command(self: &Arc<Self>, id: &str, command: Command) -> Result<(), Error> {
-        self.change(id, move |control, task| async move {
+        self.change(id, move |control, mut task| async move {
             if !command.applies_to(task.state) {
                 return Err(Error::WrongState(command));
             }
-            if command == Command::Start {
-                let report = task.precheck.as_ref().ok_or(Error::NoPrecheck)?;
-                if !report.allows_start(&task.ignored) {
-                    return Err(Error::Blocked(report.obstacles(&task.ignored)));
-                }
-            }
+            let _starting = match command {
+                Command::Start => Some(control.clear_for_start(&mut task).await?),
+                _ => None,
+            };
             let (state, message) = match command {
                 Command::Start => (TaskState::Running, "Started."),
                 Command::Resume => (TaskState::Running, "Resumed."),
@@ -125,9 +86,7 @@ impl Control {
         self.change(id, |control, task| async move {
             control.prechecks.lock().remove(&task.id);
             control.forget_assessment(&task.id);
-            if let Some(run) = control.run(&task.id) {
-                run.stop().await;
-            }
+            control.stop_run(&task.id).await;
             // The record goes first: a task must never run again once its checkpoints are gone.
             control.store.delete_task(&task.id).await?;
             tracing::info!(task = task.id, "Deleted.");
@@ -155,7 +114,34 @@ impl Control {
     }
 
     pub(crate) fn run(&self, id: &str) -> Option<Run> {
-        self.runs.lock().get(id).cloned()
+        self.runs.get(id)
+    }
+
+    pub(crate) async fn stop_run(&self, id: &str) {
+        if let Some(run) = self.run(id) {
+            run.stop().await;
+        }
+    }
+
+    /// Runs a started task anew, with its form as it is stored. A failed task is resumed.
+    pub(crate) async fn restart(self: &Arc<Self>, task: TaskRecord, resumes_paused: bool) -> Result<(), Error> {
+        self.stop_run(&task.id).await;
+        // The run may have ended by itself before it was stopped.
+        let task = self.task(&task.id).await.unwrap_or(task);
+        match task.state {
+            TaskState::Paused if !resumes_paused => {}
+            TaskState::Paused | TaskState::Failed => {
+                self.store.set_state(&task.id, TaskState::Running, None).await?;
+                self.note(&task.id, EventLevel::Info, "Resumed.").await;
+                self.launch(&task, TaskState::Running);
+            }
+            TaskState::Finished => {
+                self.store.set_state(&task.id, task.state, None).await?;
+                self.launch(&task, task.state);
+            }
+            state => self.launch(&task, state),
+        }
+        Ok(())
     }
 
     pub(crate) fn launch(self: &Arc<Self>, task: &TaskRecord, state: TaskState) {
@@ -176,18 +162,19 @@ impl Control {
         is_after_finish: bool,
         work: impl Future<Output = Result<Ending, Problem>> + Send + 'static,
     ) {
-        let (control, run) =
-            (self.clone(), Run { handle, ended: CancellationToken::new(), inherited: Arc::default(), is_after_finish });
+        let (control, run) = (self.clone(), Run::new(handle, is_after_finish));
         self.runs.lock().insert(id.clone(), run.clone());
+        self.runs_have_changed();
         tokio::spawn(async move {
             let _ended = run.ended.clone().drop_guard();
             let Progress { needed_logs, values_rounded, ddl, .. } =
                 control.store.progress(&id).await.unwrap_or_default();
-            let decisions = control.store.task(&id).await.ok().flatten().map(|task| task.form.ddl).unwrap_or_default();
+            let decisions = control.head(&id).await.map(|task| task.form.ddl.clone()).unwrap_or_default();
             run.inherited.get_or_init(|| Inherited { needed_logs, values_rounded, ddl, decisions });
             // Spawned apart, so that a panic arrives here as an error.
             let mut work = tokio::spawn(work);
             let mut saving = tokio::time::interval(PROGRESS_SAVED_EVERY);
+            saving.set_missed_tick_behavior(MissedTickBehavior::Skip);
             let mut batch = Vec::new();
             let outcome = loop {
                 tokio::select! {
@@ -195,24 +182,51 @@ impl Control {
                     1.. = events.recv_many(&mut batch, EVENTS_SAVED_AT_ONCE) => {
                         control.record_events(&id, &std::mem::take(&mut batch)).await;
                     }
-                    _ = saving.tick() => control.save_progress(&id, &run).await,
+                    _ = saving.tick() => control.take_reading(&id, &run).await,
                 }
             };
             // After a panic, this ends whatever the run had spawned.
             run.handle.stop();
             batch.extend(std::iter::from_fn(|| events.try_recv().ok()));
             control.record_events(&id, &batch).await;
-            control.save_progress(&id, &run).await;
+            control.save_progress(&id, run.progress()).await;
             control.save_outcome(&id, outcome, is_after_finish).await;
             control.runs.lock().remove(&id);
+            control.runs_have_changed();
         });
     }
 
-    async fn save_progress(&self, id: &str, run: &Run) {
-        if let Some(progress) = run.progress()
+    /// Apart from the run, since host names may be slow to resolve.
+    fn runs_have_changed(self: &Arc<Self>) {
+        let control = self.clone();
+        tokio::spawn(async move {
+            match control.share_retry_times().await {
+                Ok(()) | Err(Error::Store(sqlx::Error::PoolClosed)) => {}
+                Err(error) => tracing::error!("cannot share the retry times: {error}"),
+            }
+        });
+    }
+
+    async fn save_progress(&self, id: &str, progress: Option<Progress>) {
+        if let Some(progress) = progress
             && let Err(error) = self.store.put_progress(id, &progress).await
         {
             tracing::error!(task = id, "cannot store the progress: {error}");
+        }
+    }
+
+    async fn take_reading(&self, id: &str, run: &Run) {
+        let progress = run.progress();
+        let mut reading = Reading { rows_per_second: 0.0, lag_ms: None };
+        if let Some(progress) = &progress {
+            run.notes().copy_pace.note(Instant::now(), progress);
+            reading = Reading { rows_per_second: progress.rows_per_second, lag_ms: progress.lag_ms };
+        }
+        self.save_progress(id, progress).await;
+        if !run.is_after_finish
+            && let Err(error) = self.store.add_reading(id, now_ms() / 1000, reading).await
+        {
+            tracing::error!(task = id, "cannot store the throughput and lag: {error}");
         }
     }
 
@@ -236,48 +250,5 @@ impl Control {
             tracing::error!(task = id, "cannot store how the task ended: {error}");
             self.outcomes.lock().insert(id.into(), (state, problem));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_panic_fails_its_own_task_and_no_other() {
-        let folder = tempfile::tempdir().unwrap();
-        let control = Control::open(folder.path()).await.unwrap();
-        let (sound, broken) = (control.create_draft().await.unwrap(), control.create_draft().await.unwrap());
-        let (release, released) = tokio::sync::oneshot::channel();
-        let (handle, events) = Handle::new();
-        control.supervise(sound.clone(), handle, events, false, async { Ok(released.await.unwrap()) });
-        let (handle, events) = Handle::new();
-        control.supervise(broken.clone(), handle, events, false, async { panic!("a bug") });
-
-        control.run(&broken).unwrap().ended.cancelled().await;
-        let task = control.task(&broken).await.unwrap();
-        assert_eq!((task.state, task.problem.unwrap().code.as_str()), (TaskState::Failed, "internal"));
-
-        release.send(Ending::Finished).unwrap();
-        control.run(&sound).unwrap().ended.cancelled().await;
-        assert_eq!(control.task(&sound).await.unwrap().state, TaskState::Finished);
-    }
-
-    #[tokio::test]
-    async fn a_failure_is_shown_even_when_the_store_cannot_take_it() {
-        let folder = tempfile::tempdir().unwrap();
-        let control = Control::open(folder.path()).await.unwrap();
-        let id = control.create_draft().await.unwrap();
-        let file = sqlx::SqlitePool::connect(folder.path().join("penstock.db").to_str().unwrap()).await.unwrap();
-        let refuse = "CREATE TRIGGER no_room BEFORE UPDATE ON tasks BEGIN SELECT RAISE(FAIL, 'disk full'); END";
-        sqlx::query(refuse).execute(&file).await.unwrap();
-        let (handle, events) = Handle::new();
-        control.supervise(id.clone(), handle, events, false, async { Err(Error::Unsealable.into()) });
-        control.run(&id).unwrap().ended.cancelled().await;
-        assert_eq!(control.summaries().await.unwrap()[0].state, TaskState::Failed);
-
-        sqlx::query("DROP TRIGGER no_room").execute(&file).await.unwrap();
-        control.task(&id).await.unwrap();
-        assert_eq!(control.store.task(&id).await.unwrap().unwrap().state, TaskState::Failed);
     }
 }

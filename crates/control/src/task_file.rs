@@ -93,7 +93,7 @@ pub fn read(path: &Path) -> Result<TaskDefinition, TaskFileError> {
     parse(&String::from_utf8(bytes)?, &|name| env::var(name))
 }
 
-fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, TaskFileError> {
+pub(crate) fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, TaskFileError> {
     let text = text.trim_start_matches('\u{feff}');
     let mut json = serde_json::Deserializer::from_str(text);
     let mut track = serde_path_to_error::Track::new();

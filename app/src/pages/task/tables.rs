@@ -26,7 +26,7 @@ pub fn Tables(detail: RwSignal<TaskDetail>, query: RwSignal<TableQuery>, phases:
         };
         (total.get() == 0).then(|| view! { <p class="border-t border-line p-6 text-center text-muted">{text}</p> })
     };
-    let on_search = move |search| query.set(TableQuery { search, page: 0 });
+    let on_search = move |search| query.set(TableQuery { search, page: 0, ..query.get_untracked() });
     let copy_headings = || view! { <th class="w-32">"Copy"</th><th class="figure">"Rows copied"</th> };
     let figures = ["Inserts", "Updates", "Deletes", "Conflicts"].map(|name| view! { <th class="figure">{name}</th> });
     view! {

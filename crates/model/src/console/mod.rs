@@ -5,14 +5,23 @@ mod connection;
 mod ddl;
 pub mod editing;
 mod form;
+mod history;
+mod import;
+mod listing;
 mod oracle;
 pub mod preview;
 mod report;
+mod topology;
 mod views;
 
 pub use connection::{ConnectionForm, PasswordInput, SavedConnection};
 pub use ddl::{DdlChoice, DdlCounts, DdlEntry, DdlPage, DdlQuery};
 pub use form::{ConnectionsForm, FormPart, ObjectsForm, SettingsForm, TaskForm, WizardStep};
+pub use history::{ChartRange, DdlHistory, History, Reading};
+pub use listing::{Concern, Listing, SortKey, StatusFilter};
 pub use oracle::{MappingForm, MiningForm, SourceTable, StartChoice};
 pub use report::PrecheckReport;
-pub use views::{Command, Connectivity, Refusal, TableQuery, TaskDetail, TaskSetup, TaskSummary};
+pub use topology::{Drawing, Node, PlacedNode, Shape, Topology, TopologyServer, TopologyTask};
+pub use views::{
+    Command, ConnectionUse, Connectivity, Refusal, RetryTime, TableQuery, TaskDetail, TaskLink, TaskSetup, TaskSummary,
+};

@@ -16,6 +16,15 @@ impl PrecheckReport {
         self.findings.iter().find(|finding| finding.check == check)
     }
 
+    /// Takes a newer result in place of an item's old one.
+    pub fn replace(&mut self, finding: Finding) {
+        if !self.planned.contains(&finding.check) {
+            self.planned.push(finding.check);
+        }
+        self.findings.retain(|old| old.check != finding.check);
+        self.findings.push(finding);
+    }
+
     pub fn count(&self, outcome: Outcome) -> usize {
         self.findings.iter().filter(|finding| finding.outcome == outcome).count()
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DdlCounts, PrecheckReport, TaskForm, WizardStep};
+use super::{DdlCounts, PrecheckReport, SavedConnection, TaskForm, WizardStep};
 use crate::{
     Check, Environment, FieldError, NeededLogs, Phase, Problem, Retry, ServerSummary, Stage, TableProgress, TaskEvent,
     TaskState,
@@ -70,6 +70,8 @@ pub struct TaskSummary {
     pub name: String,
     pub state: TaskState,
     pub environment: Option<Environment>,
+    pub group: Option<String>,
+    pub tags: Vec<String>,
     /// `host:port`; `None` in a draft that has no host yet.
     pub source: Option<String>,
     pub destination: Option<String>,
@@ -79,13 +81,19 @@ pub struct TaskSummary {
     pub tables_ready: bool,
     pub schema_done: f64,
     pub copy_done: f64,
+    /// At the recent pace, while rows are being copied.
+    pub copy_seconds_left: Option<u64>,
+    pub waits_for_copy_hours: bool,
     pub rows_copied: u64,
     pub changes_applied: u64,
+    pub changes_left_out: u64,
     pub conflicts: u64,
     /// `None` while the task is not running.
     pub rows_per_second: Option<f64>,
     pub lag_ms: Option<u64>,
     pub backlog_bytes: u64,
+    /// The size of the change log at which capture pauses.
+    pub backlog_cap_bytes: u64,
     /// Kept while the task is paused or has failed, since it needs them to resume.
     pub needed_logs: Option<NeededLogs>,
     /// Over all of the task's runs.
@@ -101,6 +109,8 @@ pub struct TaskSummary {
 pub struct TableQuery {
     pub search: String,
     pub page: usize,
+    #[serde(default)]
+    pub only_conflicts: bool,
 }
 
 impl TableQuery {
@@ -115,4 +125,26 @@ pub struct TaskDetail {
     pub matching_tables: usize,
     /// Newest first.
     pub events: Vec<TaskEvent>,
+    pub connection_retry: RetryTime,
+}
+
+/// How long a failed connection is retried.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RetryTime {
+    pub minutes: u32,
+    /// The task on the same server whose shorter time applies.
+    pub set_by: Option<TaskLink>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskLink {
+    pub id: String,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConnectionUse {
+    pub connection: SavedConnection,
+    /// Those that sign in to the same server as the same user, newest first.
+    pub tasks: Vec<TaskLink>,
 }

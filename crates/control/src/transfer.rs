@@ -1,0 +1,158 @@
+//! Cloning a task, and its way to and from a task file.
+
+use penstock_model::console::{TaskForm, WizardStep};
+use penstock_model::{Endpoint, EventLevel, Secret, TaskDefinition, TaskState};
+use serde_json::Value;
+
+use crate::store::TaskRecord;
+use crate::task_file::{self, TaskFileError};
+use crate::{Control, Error, now_ms};
+
+const FILE_FIELD: &str = "file";
+/// Leaves room for the suffix within the limit of a name.
+const CLONED_NAME_CHARS: usize = 120;
+
+impl Control {
+    /// Returns the id of a draft with the task's settings and passwords.
+    pub async fn clone_task(&self, id: &str) -> Result<String, Error> {
+        let TaskRecord { mut form, source_password, destination_password, reached, .. } = self.task(id).await?;
+        let original = form.connections.name.trim().to_owned();
+        form.connections.name = original.chars().take(CLONED_NAME_CHARS).collect::<String>() + " (copy)";
+        let reached = reached.min(WizardStep::Precheck);
+        let clone = TaskRecord { source_password, destination_password, reached, ..draft_of(form) };
+        self.store.put_task(&clone).await?;
+        self.note(&clone.id, EventLevel::Info, format!("Cloned from {original}.")).await;
+        Ok(clone.id)
+    }
+
+    /// Returns the id of a draft with the file's settings. It is a task of its own, whatever id the file has.
+    pub async fn import_task(&self, text: &str) -> Result<String, Error> {
+        let mut form = TaskForm::of(read_without_environment(text)?);
+        let connections = std::mem::take(&mut form.connections);
+        let mut task = draft_of(form);
+        self.set_connections(&mut task, connections).await?;
+        self.store.put_task(&task).await?;
+        self.note(&task.id, EventLevel::Info, "Imported from a task file.").await;
+        Ok(task.id)
+    }
+
+    /// The task's name, and a file for `penstock run`. It has no id, so that running it never takes over the
+    /// checkpoint of the console's task.
+    pub async fn export_task(&self, id: &str) -> Result<(String, String), Error> {
+        let mut form = TaskForm::clone(&self.head(id).await?.form);
+        form.forget_its_past();
+        let task = form.definition(id, Secret::default(), Secret::default());
+        Error::unless_empty(task.field_errors())?;
+        let task = TaskDefinition { id: None, ..task };
+        let text = serde_json::to_string_pretty(&task).map_err(|cause| Error::field(FILE_FIELD, cause.to_string()))?;
+        let text = with_variable(&text, "source", &task.source);
+        let text = with_variable(&text, "destination", &task.destination);
+        Ok((task.name, text + "\n"))
+    }
+}
+
+fn draft_of(mut form: TaskForm) -> TaskRecord {
+    form.forget_its_past();
+    TaskRecord {
+        id: uuid::Uuid::new_v4().to_string(),
+        created_at_ms: now_ms(),
+        state: TaskState::Draft,
+        form,
+        source_password: None,
+        destination_password: None,
+        reached: WizardStep::Connections,
+        precheck: None,
+        ignored: Vec::new(),
+        problem: None,
+    }
+}
+
+/// Edits the text, since a `Value` would lose the order of the fields. No string holds a bare line break.
+fn with_variable(text: &str, side: &str, endpoint: &Endpoint) -> String {
+    let line = |url: String| format!("\n  \"{side}\": {}", Value::String(url));
+    let url = endpoint.to_string();
+    let with_password = url.replacen('@', &format!(":${{{}_PASSWORD}}@", side.to_uppercase()), 1);
+    text.replacen(&line(url), &line(with_password), 1)
+}
+
+/// The server's environment is not the user's to read, so a password that is a variable is left to be typed.
+fn read_without_environment(text: &str) -> Result<TaskDefinition, Error> {
+    let refused = |cause: TaskFileError| Error::field(FILE_FIELD, format!("The file {cause}"));
+    if text.len() as u64 > task_file::MAX_BYTES {
+        return Err(refused(TaskFileError::TooLarge));
+    }
+    if text.trim().is_empty() {
+        return Err(Error::field(FILE_FIELD, "Choose a task file, or paste its text."));
+    }
+    let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let url = |side: &str| json.get(side).and_then(Value::as_str).unwrap_or_default();
+    if let Some(side) = ["source", "destination"].into_iter().find(|side| has_variable_outside_password(url(side))) {
+        let advice = "The console reads no environment variables. Write the value in the file; only a password can \
+                      stay a variable.";
+        return Err(Error::field(FILE_FIELD, format!("The URL of the {side} has a variable. {advice}")));
+    }
+    let mut task = task_file::parse(text, &|_| Ok(String::new())).map_err(refused)?;
+    for (side, endpoint) in [("source", &mut task.source), ("destination", &mut task.destination)] {
+        if url(side).contains("${") {
+            endpoint.password = Secret::default();
+        }
+    }
+    Ok(task)
+}
+
+fn has_variable_outside_password(url: &str) -> bool {
+    let (location, options) = url.split_once('?').unwrap_or((url, ""));
+    let (account, address) = location.rsplit_once('@').unwrap_or(("", location));
+    account.split(':').take(2).chain([address, options]).any(|part| part.contains("${"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn file(source: &str) -> String {
+        let task = json!({
+            "id": "old", "name": "shop", "source": source,
+            "destination": "mysql://b:hunter2@two", "objects": [{"database": "shop"}],
+            "recopy": [{"database": "shop", "table": "t", "round": 1}],
+        });
+        task.to_string()
+    }
+
+    #[tokio::test]
+    async fn passwords_follow_a_clone_and_stay_out_of_an_export() {
+        let folder = tempfile::tempdir().unwrap();
+        let control = Control::open(folder.path()).await.unwrap();
+        let imported = control.import_task(&file("mysql://a%40x:part${PATH}@one?ssl-mode=required")).await.unwrap();
+        let clone = control.task(&control.clone_task(&imported).await.unwrap()).await.unwrap();
+        assert!(!serde_json::to_string(&clone.form).unwrap().contains("hunter2"));
+        let clone = control.definition(&clone).unwrap();
+        assert_eq!([clone.source.password.expose(), clone.destination.password.expose()], ["", "hunter2"]);
+        assert!(clone.name.ends_with(" (copy)") && clone.recopy.is_empty());
+
+        let (_, text) = control.export_task(clone.id()).await.unwrap();
+        let read = task_file::parse(&text, &|name| Ok(name.into())).unwrap();
+        assert_eq!(read.source.password.expose(), "SOURCE_PASSWORD");
+        assert_eq!(read.destination.password.expose(), "DESTINATION_PASSWORD");
+        assert_eq!((read.id, read.source.to_string()), (None, clone.source.to_string()));
+    }
+
+    #[test]
+    fn a_bad_file_is_refused_with_its_cause() {
+        for (text, cause) in [
+            (" ".into(), "Choose a task file"),
+            ("{\"name\": ".into(), "not valid JSON"),
+            ("[]".into(), "an object with name"),
+            (file("${URL}"), "source has a variable"),
+            (file("mysql://${USER}:p@one"), "source has a variable"),
+            (file("mysql://a:p@one?ssl-ca=${HOME}@"), "source has a variable"),
+            (file("mysql://a@one/shop"), "names a database"),
+            (" ".repeat(9 << 20), "larger than 8 MiB"),
+        ] {
+            let Err(Error::Fields(errors)) = read_without_environment(&text) else { panic!("{cause}") };
+            assert!(errors[0].message.contains(cause), "{}", errors[0]);
+        }
+    }
+}
