@@ -23,10 +23,13 @@ use penstock_model::Operation;
 use penstock_model::console::preview::Mistake;
 
 pub use self::column::show;
+use self::parser::{Node, Syntax};
 use self::statement::Statement;
 use crate::span::Span;
 
 const MAX_SCRIPT_BYTES: usize = 64 << 10;
+/// A short one can take megabytes once it is compiled.
+const MAX_PATTERNS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Script {
@@ -74,7 +77,14 @@ impl Script {
                 .locate(text));
         }
         let tree = parser::parse(text).map_err(|flaw| flaw.locate(text))?;
-        let names_tables = tree.mentions("__TB__") || tree.mentions("__DB__");
+        let nodes = tree.flatten();
+        let is_table_name = |node: &&Node| matches!(&node.syntax, Syntax::Word(name) | Syntax::Backquoted(name) if name == "__TB__" || name == "__DB__");
+        let names_tables = nodes.iter().any(is_table_name);
+        if let Some(span) = nodes.into_iter().flat_map(statement::patterns).nth(MAX_PATTERNS) {
+            return Err(span
+                .flaw(format!("A script can have at most {MAX_PATTERNS} regular expressions."))
+                .locate(text));
+        }
         let root = Statement::new(tree, text).map_err(|flaw| flaw.locate(text))?;
         Ok(Self { text: text.into(), root: Arc::new(root), names_tables })
     }

@@ -1,7 +1,7 @@
 //! Has the server judge rows by a filter: those of its table for the copy, and literal ones for the stream.
 
 use mysql_async::prelude::Queryable;
-use penstock_core::{Column, ColumnType, ErrorKind, FilterCases, Result, Row, RowFilter, Table, Value};
+use penstock_core::{Column, ColumnType, Error, ErrorKind, Result, Row, RowFilter, Table, Value};
 use penstock_sql::quote;
 
 use crate::connection::{Connection, Fields};
@@ -10,9 +10,15 @@ use crate::literal::{charset_of, put_format, put_quoted, put_value};
 const STATEMENT_ROWS: usize = 500;
 const STATEMENT_BYTES: usize = 512 << 10;
 
-/// 1 or 0. The optimizer does not look inside: through an index it would compare by other rules than the stream can,
-/// such as an ENUM by its number or a CHAR with padding.
-pub(super) fn verdict(filter: &RowFilter, column: impl Fn(usize) -> String) -> String {
+/// The same for the copy and the stream, but for the names of the columns.
+///
+/// Inside IF it cannot use an index, through which the server would compare by other rules, such as an ENUM by its
+/// number. No literal is a TIMESTAMP, and MySQL bends constants to that type's range, so the copy casts it too.
+pub(super) fn condition(table: &Table, filter: &RowFilter, name: impl Fn(usize) -> String) -> String {
+    let column = |index: usize| match table.columns[index].kind {
+        ColumnType::Timestamp { precision } => format!("CAST({} AS DATETIME({precision}))", name(index)),
+        _ => name(index),
+    };
     format!("IF(({}), 1, 0)", filter.spell(column))
 }
 
@@ -30,45 +36,47 @@ pub(super) async fn matches(
         connection.run(&format!("SET {}", variables.join(", "))).await?;
     }
     let casts: Vec<_> = columns.iter().map(|&(index, column)| cast(index, column, mariadb)).collect();
+    // A column can hold bytes that are no characters, at which the server cuts a literal short without an error.
     let texts = columns.iter().filter(|(_, column)| column.kind == ColumnType::Text);
     let lengths: String = texts.map(|(index, _)| format!(" + IFNULL(LENGTH(c{index}), 0)")).collect();
-    let start = format!("SELECT n, {}, 0{lengths} FROM (", verdict(filter, |index| format!("c{index}")));
+    let is_cut = format!("text_bytes <> 0{lengths}");
+    // The LIMIT keeps the condition on the derived table, whose columns are compared as stored ones are.
+    let condition = condition(table, filter, |index| format!("c{index}"));
+    let end = format!(" LIMIT {STATEMENT_ROWS}) t WHERE {condition} OR {is_cut}");
     let room = STATEMENT_BYTES.min(connection.server.max_packet / 2);
 
-    let mut verdicts = Vec::with_capacity(cases.cases.len());
-    while verdicts.len() < cases.cases.len() {
-        let (mut sql, mut count) = (start.clone().into_bytes(), 0);
-        for case in cases.cases[verdicts.len()..].iter().take(STATEMENT_ROWS) {
-            put_format(&mut sql, format_args!("{}SELECT {count} n", if count == 0 { "" } else { " UNION ALL " }));
+    let mut verdicts = vec![false; cases.cases.len()];
+    let mut rest = cases.cases.iter().enumerate().peekable();
+    while rest.peek().is_some() {
+        let (mut sql, mut joint) = (format!("SELECT n, {is_cut} FROM (").into_bytes(), "");
+        for (number, case) in rest.by_ref().take(STATEMENT_ROWS) {
+            let texts = case.iter().filter(|value| matches!(value, Value::Text(_)));
+            let text_bytes: usize = texts.map(|text| text.heap_len()).sum();
+            put_format(&mut sql, format_args!("{joint}SELECT {number} n, {text_bytes} text_bytes"));
             for (((index, column), (opening, closing)), value) in columns.iter().zip(&casts).zip(case) {
                 put_format(&mut sql, format_args!(", {opening}"));
                 put_literal(&mut sql, value, column);
                 put_format(&mut sql, format_args!("{closing} c{index}"));
             }
-            count += 1;
+            joint = " UNION ALL ";
             if sql.len() >= room {
                 break;
             }
         }
-        sql.extend_from_slice(b") t ORDER BY n");
+        sql.extend_from_slice(end.as_bytes());
         let answer = connection.driver()?.query(sql).await.map_err(|failure| connection.server.error(&failure))?;
-        let answer: Vec<_> = answer.into_iter().map(Fields::new).collect();
-        check_arrival(&answer, &cases, verdicts.len()..verdicts.len() + count, table)?;
-        verdicts.extend(answer.iter().map(|row| row.bytes(1) == b"1"));
+        for row in answer.into_iter().map(Fields::new) {
+            let verdict = row.number::<usize>(0).and_then(|number| verdicts.get_mut(number));
+            *verdict.filter(|_| row.bytes(1) == b"0").ok_or_else(|| invalid_text(table))? = true;
+        }
     }
     Ok(cases.for_rows(&verdicts))
 }
 
-/// A column can hold bytes that are no characters, and the server cuts a literal short at them without an error.
-fn check_arrival(answer: &[Fields], all: &FilterCases<'_>, sent: std::ops::Range<usize>, table: &Table) -> Result<()> {
-    let length = |case: &Vec<&Value>| {
-        Some(case.iter().filter(|value| matches!(value, Value::Text(_))).map(|text| text.heap_len()).sum::<usize>())
-    };
-    if answer.iter().map(|row| row.number(2)).eq(all.cases[sent].iter().map(length)) {
-        return Ok(());
-    }
-    let cause = format!("The filter of {} reads text that is not valid in its column's character set", table.name);
-    Err(ErrorKind::Unsupported.because(cause).with_remedy("Mend the text at the source, then copy the table again."))
+fn invalid_text(table: &Table) -> Error {
+    ErrorKind::Unsupported
+        .because(format!("The filter of {} reads text that is not valid in its column's character set", table.name))
+        .with_remedy("Mend the text at the source, then copy the table again.")
 }
 
 fn collate_clause(column: &Column) -> String {

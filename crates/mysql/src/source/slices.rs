@@ -5,7 +5,7 @@ use penstock_core::{Bound, Column, ColumnType, Result, Row, RowFilter, Slice, Ta
 use penstock_sql::{quote, quote_table};
 use tokio::sync::mpsc;
 
-use super::filter::verdict;
+use super::filter::condition;
 use super::text_row;
 use crate::connection::{Connection, Server};
 use crate::literal::{put_format, put_value};
@@ -91,7 +91,8 @@ pub(super) async fn read(
     let failed = |failure| server.error(&failure);
     let mut sql = select(table.columns.iter(), table, slice, &server);
     if let Some(filter) = filter {
-        put_format(&mut sql, format_args!(" AND {}", verdict(filter, |index| quote(&table.columns[index].name))));
+        let condition = condition(table, filter, |index| quote(&table.columns[index].name));
+        put_format(&mut sql, format_args!(" AND {condition}"));
     }
     connection.streaming = true;
     let mut result = connection.driver()?.query_iter(sql).await.map_err(failed)?;

@@ -61,12 +61,16 @@ impl Call {
 }
 
 impl Node {
-    pub fn mentions(&self, word: &str) -> bool {
-        match &self.syntax {
-            Syntax::Word(name) | Syntax::Backquoted(name) => name == word,
-            Syntax::Call(call) => call.children().any(|child| child.mentions(word)),
-            Syntax::Literal(_) => false,
+    /// It and all inside it.
+    pub fn flatten(&self) -> Vec<&Node> {
+        let (mut nodes, mut next) = (vec![self], 0);
+        while let Some(&node) = nodes.get(next) {
+            if let Syntax::Call(call) = &node.syntax {
+                nodes.extend(call.children());
+            }
+            next += 1;
         }
+        nodes
     }
 }
 

@@ -58,6 +58,21 @@ pub(super) fn is_statement(name: &str) -> bool {
     USAGES.iter().any(|(known, _)| *known == name)
 }
 
+/// Where this node alone has a regular expression to compile.
+pub(super) fn patterns(node: &Node) -> Vec<Span> {
+    match &node.syntax {
+        Syntax::Call(call) if call.name == "regex_match" => vec![call.span],
+        Syntax::Call(call) if matches!(call.name.as_str(), "e_drop_fields" | "e_keep_fields") => {
+            call.arguments.iter().filter(|it| is_pattern(it)).map(|it| it.span).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_pattern(node: &Node) -> bool {
+    matches!(&node.syntax, Syntax::Literal(Datum::Text(text)) if regex::escape(text) != *text)
+}
+
 impl Name {
     fn new(Node { syntax, span, .. }: Node) -> Checked<Self> {
         match syntax {
@@ -71,10 +86,10 @@ impl Name {
     }
 
     fn or_pattern(node: Node) -> Checked<Self> {
-        let is_text = matches!(node.syntax, Syntax::Literal(_));
+        let is_pattern = is_pattern(&node);
         let name = Self::new(node)?;
         let mut whole = RegexBuilder::new(&format!("^(?:{})$", name.text));
-        let pattern = is_text.then(|| whole.case_insensitive(true).size_limit(REGEX_BYTES).build().ok()).flatten();
+        let pattern = is_pattern.then(|| whole.case_insensitive(true).size_limit(REGEX_BYTES).build().ok()).flatten();
         Ok(Self { pattern, ..name })
     }
 }

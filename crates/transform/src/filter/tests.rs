@@ -107,6 +107,8 @@ fn columns_stand_only_where_a_literal_behaves_alike() {
         ("opens < made", "TIME"),
         ("(made) IS NULL", "zero dates"),
         ("UNIX_TIMESTAMP(seen) > 5", "UTC"),
+        ("seen BETWEEN 20240101 AND 20250101", "in quotes"),
+        ("20240101 < seen", "in quotes"),
         ("price > 1", "roughly"),
         ("body = 'a'", "too large"),
         ("doc IS NULL", "no literal"),

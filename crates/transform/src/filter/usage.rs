@@ -51,7 +51,15 @@ pub(super) fn objection(restriction: Restriction, reference: &Reference, tokens:
             )
         }
         Restriction::Timestamp => {
-            (!is_argument_of("UNIX_TIMESTAMP"), "Compare the TIMESTAMP itself with FROM_UNIXTIME(n), or a time in UTC.")
+            let is_date_number = |it: &Token| it.kind == Kind::Number && !it.is("0");
+            let on_the_right = comparison(after).is_some_and(|(operator, literals)| {
+                operator.is_in(ordering) && literals.into_iter().any(is_date_number)
+            });
+            let on_the_left = matches!(before, [.., number, it] if it.is_in(COMPARISONS) && is_date_number(number));
+            (
+                !is_argument_of("UNIX_TIMESTAMP") && !on_the_right && !on_the_left,
+                "Compare the TIMESTAMP itself with FROM_UNIXTIME(n), or with a time in UTC, in quotes.",
+            )
         }
         Restriction::Zoned => (
             (opens && (precedes(COMPARISONS) || precedes("IS NOT IN BETWEEN")))

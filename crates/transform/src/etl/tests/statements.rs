@@ -87,6 +87,8 @@ fn mistakes_are_placed() {
     for huge in ["(".repeat(60_000), "-".repeat(60_000), "1+".repeat(30_000), "a?b:".repeat(9000), " ".repeat(70_000)] {
         assert!(run(&huge).unwrap_err().contains("at most"));
     }
+    let patterns = format!("e_compose(e_drop_fields({}), e_drop(regex_match(name, 'a')))", "'a.*', 'id', ".repeat(32));
+    assert!(run(&patterns).unwrap_err().contains("at most 32 regular"));
     assert_eq!(added(&format!("e_set(a, {}id{})", "op_neg(".repeat(62), ")".repeat(62))).unwrap(), "7");
 }
 
