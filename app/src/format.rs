@@ -8,15 +8,20 @@ use penstock_model::{
 };
 use thousands::Separable;
 
+use crate::language::{Language, fill, t, tf};
+
 pub const NOTHING: &str = "–";
 
 pub fn count(number: u64) -> String {
     number.separate_with_commas()
 }
 
-/// `1 table`, `2 tables`.
+/// `1 table`, `2 tables`. The catalogs hold it as `{count} table`.
 pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
+    let english = format!("{{count}} {noun}");
+    let template = t(&english);
+    let ending = if number != 1 && template == english { "s" } else { "" };
+    fill(template, &[("count", count(number as u64))]) + ending
 }
 
 pub fn bytes(number: u64) -> String {
@@ -42,6 +47,20 @@ pub fn lag(milliseconds: Option<u64>) -> String {
     }
 }
 
+/// An estimate, and so no finer than it can be trusted.
+pub fn time_left(seconds: u64) -> String {
+    match seconds.div_ceil(60) {
+        _ if seconds < 60 => tf!("About {seconds} s left", seconds = seconds.next_multiple_of(5)),
+        minutes @ ..60 => tf!("About {minutes} min left", minutes = minutes),
+        minutes => tf!("About {hours} h {minutes} min left", hours = count(minutes / 60), minutes = minutes % 60),
+    }
+}
+
+/// A draft may have no name yet.
+pub fn task_name(name: &str) -> String {
+    if name.trim().is_empty() { t("Unnamed").into() } else { name.into() }
+}
+
 /// Always UTC, so that the page, the server's log and a colleague's screen agree.
 pub fn time(at_ms: i64) -> String {
     Timestamp::from_millisecond(at_ms).map_or(NOTHING.into(), |at| at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string())
@@ -49,58 +68,60 @@ pub fn time(at_ms: i64) -> String {
 
 pub fn phase(phase: Phase) -> &'static str {
     match phase {
-        Phase::Schema => "Schema",
-        Phase::Full => "Copy",
-        Phase::Incremental => "Stream",
+        Phase::Schema => t("Schema"),
+        // As a key, this word is the clipboard's verb.
+        Phase::Full if Language::current() == Language::English => "Copy",
+        Phase::Full => t("Full copy"),
+        Phase::Incremental => t("Stream"),
     }
 }
 
 pub fn phase_title(phase: Phase) -> &'static str {
     match phase {
-        Phase::Schema => "Schema",
-        Phase::Full => "Full copy",
-        Phase::Incremental => "Incremental stream",
+        Phase::Schema => t("Schema"),
+        Phase::Full => t("Full copy"),
+        Phase::Incremental => t("Incremental stream"),
     }
 }
 
 pub fn existing_tables(choice: ExistingTables) -> &'static str {
     match choice {
-        ExistingTables::Report => "Precheck and report errors",
-        ExistingTables::Proceed => "Ignore errors and proceed",
+        ExistingTables::Report => t("Precheck and report errors"),
+        ExistingTables::Proceed => t("Ignore errors and proceed"),
     }
 }
 
 pub fn environment(environment: Environment) -> &'static str {
     match environment {
-        Environment::Production => "Production",
-        Environment::Staging => "Staging",
-        Environment::Test => "Test",
-        Environment::Development => "Development",
+        Environment::Production => t("Production"),
+        Environment::Staging => t("Staging"),
+        Environment::Test => t("Test"),
+        Environment::Development => t("Development"),
     }
 }
 
 pub fn tls(mode: TlsMode) -> &'static str {
     match mode {
-        TlsMode::Disabled => "Off",
-        TlsMode::Preferred => "If the server offers it",
-        TlsMode::Required => "Required",
-        TlsMode::VerifyCa => "Required, verify the certificate",
-        TlsMode::VerifyIdentity => "Required, verify the certificate and host name",
+        TlsMode::Disabled => t("Off"),
+        TlsMode::Preferred => t("If the server offers it"),
+        TlsMode::Required => t("Required"),
+        TlsMode::VerifyCa => t("Required, verify the certificate"),
+        TlsMode::VerifyIdentity => t("Required, verify the certificate and host name"),
     }
 }
 
 pub fn distribution(distribution: Distribution) -> &'static str {
     match distribution {
-        Distribution::Single => "Single",
-        Distribution::Broadcast => "Broadcast",
-        Distribution::Key => "Partitioned by key",
+        Distribution::Single => t("Single"),
+        Distribution::Broadcast => t("Broadcast"),
+        Distribution::Key => t("Partitioned by key"),
     }
 }
 
 pub fn database_type(kind: DatabaseKind, polardbx: bool) -> &'static str {
     match kind {
         DatabaseKind::Mysql if polardbx => ServerSummary::POLARDBX,
-        DatabaseKind::Mysql => "MySQL or MariaDB",
+        DatabaseKind::Mysql => t("MySQL or MariaDB"),
         DatabaseKind::Oracle => "Oracle",
     }
 }
@@ -108,37 +129,37 @@ pub fn database_type(kind: DatabaseKind, polardbx: bool) -> &'static str {
 /// What the server calls the thing that holds tables.
 pub fn container(kind: DatabaseKind) -> &'static str {
     match kind {
-        DatabaseKind::Mysql => "database",
-        DatabaseKind::Oracle => "schema",
+        DatabaseKind::Mysql => t("database"),
+        DatabaseKind::Oracle => t("schema"),
     }
 }
 
 pub fn instance(instance: &Instance) -> String {
     match instance {
         Instance::Sid(name) => format!("SID {}", name.trim()),
-        Instance::Service(name) => format!("service {}", name.trim()),
+        Instance::Service(name) => tf!("service {name}", name = name.trim()),
     }
 }
 
 pub fn driver(driver: OracleDriver) -> &'static str {
     match driver {
-        OracleDriver::Auto => "Automatic",
-        OracleDriver::InstantClient => "Instant Client",
+        OracleDriver::Auto => t("Automatic"),
+        OracleDriver::InstantClient => t("Instant Client"),
     }
 }
 
 pub fn name_case(case: NameCase) -> &'static str {
     match case {
-        NameCase::Keep => "As in Oracle",
-        NameCase::Lower => "Lower case",
-        NameCase::Upper => "Upper case",
+        NameCase::Keep => t("As in Oracle"),
+        NameCase::Lower => t("Lower case"),
+        NameCase::Upper => t("Upper case"),
     }
 }
 
 /// `DECIMAL(12,2), rounded`.
 pub fn overridden_type(column: &ColumnOverride) -> String {
-    let rounded = if column.round { ", rounded" } else { "" };
-    format!("{}{rounded}", column.destination_type.as_deref().unwrap_or("Usual type"))
+    let name = column.destination_type.as_deref().unwrap_or(t("Usual type"));
+    if column.round { tf!("{name}, rounded", name = name) } else { name.into() }
 }
 
 #[cfg(test)]

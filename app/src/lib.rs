@@ -19,7 +19,7 @@ pub use paths::assessment_script;
 pub use shell::shell;
 
 use crate::components::Layout;
-use crate::pages::{Connections, NotFound, Task, TaskConnections, TaskList, TaskMapping, access, wizard};
+use crate::pages::{Connections, NotFound, Task, TaskConnections, TaskList, TaskMapping, TopologyPage, access, wizard};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -33,6 +33,7 @@ pub fn App() -> impl IntoView {
                 <FlatRoutes fallback=NotFound>
                     <Route path=path!("/") view=TaskList ssr=whole() />
                     <Route path=path!("/connections") view=Connections ssr=whole() />
+                    <Route path=path!("/topology") view=TopologyPage ssr=whole() />
                     <Route path=path!("/tasks/:id") view=Task ssr=whole() />
                     <Route path=path!("/tasks/:id/connections") view=TaskConnections ssr=whole() />
                     <Route path=path!("/tasks/:id/mapping") view=TaskMapping ssr=whole() />

@@ -1,7 +1,8 @@
 //! The pages' URLs.
 
 use leptos::prelude::*;
-use leptos_router::hooks::use_params_map;
+use leptos_router::NavigateOptions;
+use leptos_router::hooks::{use_location, use_navigate, use_params_map};
 use penstock_model::console::WizardStep;
 
 pub const TASKS: &str = "/";
@@ -58,4 +59,13 @@ pub fn wizard(id: &str, step: WizardStep) -> String {
 pub fn task_id() -> Memo<String> {
     let parameters = use_params_map();
     Memo::new(move |_| parameters.read().get("id").unwrap_or_default())
+}
+
+/// Replaces the query of the present page's URL, without a step in the browser's history.
+pub fn query_setter() -> Callback<String> {
+    let (navigate, path) = (use_navigate(), use_location().pathname);
+    Callback::new(move |query: String| {
+        let url = format!("{}{}{query}", path.get_untracked(), if query.is_empty() { "" } else { "?" });
+        navigate(&url, NavigateOptions { replace: true, scroll: false, ..NavigateOptions::default() });
+    })
 }

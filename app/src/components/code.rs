@@ -3,15 +3,16 @@ use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
 
 use super::Icon;
+use crate::language::t;
 
 /// Statements to paste into a client.
 #[component]
 pub fn CodeBlock(text: String) -> impl IntoView {
-    let (label, copied) = (RwSignal::new("Copy"), StoredValue::new(text.clone()));
+    let (label, copied) = (RwSignal::new(t("Copy")), StoredValue::new(text.clone()));
     let copy = move |_| {
         let writing = JsFuture::from(window().navigator().clipboard().write_text(&copied.get_value()));
         spawn_local(async move {
-            label.try_set(if writing.await.is_ok() { "Copied" } else { "Not allowed; select the text" });
+            label.try_set(if writing.await.is_ok() { t("Copied") } else { t("Not allowed; select the text") });
         });
     };
     view! {

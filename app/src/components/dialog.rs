@@ -2,6 +2,7 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::{RefusalNotice, SubmitButton, on_submit};
+use crate::language::t;
 use crate::remote::Request;
 
 /// A modal question. It is open for as long as it is rendered; Escape and Cancel call `on_close`.
@@ -34,7 +35,7 @@ pub fn Dialog(
                 {children()}
                 <RefusalNotice refusal=move || request.refusal() beside_fields=true />
                 <div class="mt-2 flex justify-end gap-2">
-                    <button type="button" class="button" on:click=cancel>"Cancel"</button>
+                    <button type="button" class="button" on:click=cancel>{t("Cancel")}</button>
                     <SubmitButton label=action request danger />
                 </div>
             </form>

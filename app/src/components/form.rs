@@ -7,6 +7,7 @@ use leptos::wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use super::Icon;
+use crate::language::told;
 use crate::remote::Request;
 
 /// A part of a form's state, as `slice!` gives it.
@@ -102,7 +103,7 @@ pub fn TextField(
 #[component]
 pub fn FieldMessage(#[prop(into)] field: String, request: Request) -> impl IntoView {
     move || {
-        let message = request.field_error(&field)?;
+        let message = told(&request.field_error(&field)?);
         Some(view! { <p id=format!("{field}-error") class="text-xs font-medium text-bad" data-error>{message}</p> })
     }
 }
@@ -166,7 +167,13 @@ pub fn Choice(
 }
 
 #[component]
-pub fn SearchBox(label: &'static str, #[prop(into)] on_search: Callback<(String,)>) -> impl IntoView {
+pub fn SearchBox(
+    label: &'static str,
+    #[prop(into)] on_search: Callback<(String,)>,
+    /// For a search that is also set from elsewhere.
+    #[prop(optional, into)]
+    text: Signal<String>,
+) -> impl IntoView {
     view! {
         <div class="relative min-w-0 flex-1">
             <span class="pointer-events-none absolute top-2 left-2.5 mt-px text-muted">{Icon::Search.view()}</span>
@@ -175,6 +182,8 @@ pub fn SearchBox(label: &'static str, #[prop(into)] on_search: Callback<(String,
                 class="input pl-8"
                 aria-label=label
                 placeholder=label
+                value=text.get_untracked()
+                prop:value=text
                 autocomplete="off"
                 on:input=move |event| on_search.run((event_target_value(&event),))
                 on:keydown=keep_from_submitting

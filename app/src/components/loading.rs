@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Icon, RefusalNotice};
+use crate::language::t;
 use crate::pages::NotFound;
 
 /// A page that is drawn from what `read` gives. It is read again when `key` changes.
@@ -28,7 +29,7 @@ where
             }
         })
     };
-    view! { <Suspense fallback=|| view! { <Waiting text="Loading…" /> }>{content}</Suspense> }.into_any()
+    view! { <Suspense fallback=|| view! { <Waiting text=t("Loading…") /> }>{content}</Suspense> }.into_any()
 }
 
 /// Stands for a page that does not apply, and opens `path` in its place.

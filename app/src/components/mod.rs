@@ -10,6 +10,7 @@ mod icon;
 mod layout;
 mod loading;
 mod mapping;
+mod navigation;
 mod notice;
 mod oracle_fields;
 mod pager;
@@ -34,7 +35,7 @@ pub use mapping::TypeMapping;
 pub use notice::{EmptyState, Notice, ProblemNotice, RefusalNotice, Tone};
 pub use pager::Pager;
 pub use settings_summary::SettingsSummary;
-pub use status::{Badge, EnvironmentTag, PhaseMeter, route, state_badge};
+pub use status::{Badge, PhaseMeter, labels, route, state_badge, state_look};
 pub use task_actions::TaskActions;
 #[cfg(feature = "ssr")]
 pub use theme::Theme;

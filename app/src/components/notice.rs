@@ -3,6 +3,7 @@ use penstock_model::Problem;
 use penstock_model::console::Refusal;
 
 use super::Icon;
+use crate::language::{t, told};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -67,9 +68,9 @@ pub fn ProblemNotice(
     view! {
         <Notice tone>
             {heading.map(|heading| view! { <p class="font-semibold">{heading}</p> })}
-            <p class="whitespace-pre-wrap" class=("font-medium", heading.is_none())>{problem.message}</p>
+            <p class="whitespace-pre-wrap" class=("font-medium", heading.is_none())>{told(&problem.message)}</p>
             <p class="whitespace-pre-wrap">
-                {problem.remedy} " " <code class="text-xs whitespace-nowrap text-muted">{problem.code}</code>
+                {told(&problem.remedy)} " " <code class="text-xs whitespace-nowrap text-muted">{problem.code}</code>
             </p>
             {children.map(|children| children())}
         </Notice>
@@ -86,10 +87,12 @@ pub fn RefusalNotice(
     move || {
         let text = match refusal.get()? {
             Refusal::Problem(problem) => return Some(view! { <ProblemNotice problem /> }.into_any()),
-            Refusal::NoSuchTask => "This task has been deleted.".into(),
+            Refusal::NoSuchTask => t("This task has been deleted.").into(),
             Refusal::Fields(errors) if errors.is_empty() => return None,
-            Refusal::Fields(_) if beside_fields => "Mend the marked fields to go on.".into(),
-            Refusal::Fields(errors) => errors.iter().map(|error| format!("{error}\n")).collect::<String>(),
+            Refusal::Fields(_) if beside_fields => t("Mend the marked fields to go on.").into(),
+            Refusal::Fields(errors) => {
+                errors.iter().map(|error| format!("{}: {}\n", error.field, told(&error.message))).collect::<String>()
+            }
         };
         Some(view! { <Notice tone=Tone::Bad><p class="whitespace-pre-wrap">{text}</p></Notice> }.into_any())
     }

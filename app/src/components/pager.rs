@@ -1,6 +1,8 @@
 use leptos::prelude::*;
 use leptos::reactive::wrappers::write::SignalSetter;
 
+use crate::language::{t, tf};
+
 /// Shown only when there is more than one page. `page` counts from 0.
 #[component]
 pub fn Pager(page: (Signal<usize>, SignalSetter<usize>), #[prop(into)] pages: Signal<usize>) -> impl IntoView {
@@ -11,12 +13,14 @@ pub fn Pager(page: (Signal<usize>, SignalSetter<usize>), #[prop(into)] pages: Si
         <Show when=is_needed>
             <div class="flex items-center justify-end gap-2 border-t border-line px-3 py-2">
                 <span class="text-xs whitespace-nowrap text-muted">
-                    {move || format!("Page {} of {}", page.get() + 1, pages.get())}
+                    {move || tf!("Page {page} of {pages}", page = page.get() + 1, pages = pages.get())}
                 </span>
                 <button type="button" class="button small" disabled=move || page.get() == 0 on:click=move |_| turn(-1)>
-                    "Previous"
+                    {t("Previous")}
                 </button>
-                <button type="button" class="button small" disabled=is_last on:click=move |_| turn(1)>"Next"</button>
+                <button type="button" class="button small" disabled=is_last on:click=move |_| turn(1)>
+                    {t("Next")}
+                </button>
             </div>
         </Show>
     }

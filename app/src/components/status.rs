@@ -6,6 +6,7 @@ use penstock_model::{Environment, Phase, Stage, TaskState};
 
 use super::{Icon, Tone};
 use crate::format;
+use crate::language::t;
 
 /// A stream further behind than this is catching up.
 const IN_STEP_LAG_MS: u64 = 5000;
@@ -17,20 +18,24 @@ pub fn Badge(tone: Tone, icon: Icon, text: &'static str) -> impl IntoView {
 }
 
 pub fn state_badge(state: TaskState) -> AnyView {
-    let (tone, icon, text) = match state {
-        TaskState::Draft => (Tone::Neutral, Icon::Pencil, "Draft"),
-        TaskState::Running => (Tone::Good, Icon::Pulse, "Running"),
-        TaskState::Retrying => (Tone::Warn, Icon::Retry, "Retrying"),
-        TaskState::Finishing => (Tone::Accent, Icon::Spinner, "Finishing"),
-        TaskState::Paused => (Tone::Neutral, Icon::Pause, "Paused"),
-        TaskState::Finished => (Tone::Accent, Icon::Passed, "Finished"),
-        TaskState::Failed => (Tone::Bad, Icon::Failed, "Failed"),
-    };
+    let (tone, icon, text) = state_look(state);
     view! { <Badge tone icon text /> }.into_any()
 }
 
+pub fn state_look(state: TaskState) -> (Tone, Icon, &'static str) {
+    match state {
+        TaskState::Draft => (Tone::Neutral, Icon::Pencil, t("Draft")),
+        TaskState::Running => (Tone::Good, Icon::Pulse, t("Running")),
+        TaskState::Retrying => (Tone::Warn, Icon::Retry, t("Retrying")),
+        TaskState::Finishing => (Tone::Accent, Icon::Spinner, t("Finishing")),
+        TaskState::Paused => (Tone::Neutral, Icon::Pause, t("Paused")),
+        TaskState::Finished => (Tone::Accent, Icon::Passed, t("Finished")),
+        TaskState::Failed => (Tone::Bad, Icon::Failed, t("Failed")),
+    }
+}
+
 #[component]
-pub fn EnvironmentTag(environment: Option<Environment>) -> impl IntoView {
+fn EnvironmentTag(environment: Option<Environment>) -> impl IntoView {
     environment.map(|environment| {
         let tone = if environment == Environment::Production { Tone::Warn } else { Tone::Neutral };
         let class = format!("rounded-sm border px-1.5 text-xs leading-5 font-medium {} {}", tone.wash(), tone.text());
@@ -38,11 +43,19 @@ pub fn EnvironmentTag(environment: Option<Environment>) -> impl IntoView {
     })
 }
 
+/// The resource group, then the free tags.
+pub fn labels(task: &TaskSummary) -> AnyView {
+    let group =
+        task.group.clone().map(|name| view! { <span class="tag group" title=t("Resource group")>{name}</span> });
+    let tags = task.tags.iter().map(|tag| view! { <span class="tag">{tag.clone()}</span> }).collect_view();
+    view! { <EnvironmentTag environment=task.environment /> {group} {tags} }.into_any()
+}
+
 /// `source → destination`.
 pub fn route(task: &TaskSummary) -> String {
-    let end = |address: &Option<String>| address.clone().unwrap_or_else(|| "not set".into());
+    let end = |address: &Option<String>| address.clone().unwrap_or_else(|| t("not set").into());
     if task.source.is_none() && task.destination.is_none() {
-        return "No servers yet".into();
+        return t("No servers yet").into();
     }
     format!("{} → {}", end(&task.source), end(&task.destination))
 }
@@ -75,12 +88,12 @@ fn reading(phase: Phase, task: &TaskSummary) -> (f64, String, Tone) {
     let (filled, word, tone) = match (phase, task.stage) {
         (Phase::Schema, _) => return share(task.schema_done),
         (Phase::Full, _) => return share(task.copy_done),
-        (_, Stage::Done) => (1.0, "Ended", Tone::Good),
-        (_, Stage::Stream) if !working => (1.0, "Stopped", Tone::Neutral),
-        (_, Stage::Stream) if in_step => (1.0, "In step", Tone::Good),
-        (_, Stage::Stream) => (1.0, "Behind", Tone::Warn),
-        (_, Stage::Copy) if working => (0.0, "Capturing", Tone::Accent),
-        _ => (0.0, "Waiting", Tone::Neutral),
+        (_, Stage::Done) => (1.0, t("Ended"), Tone::Good),
+        (_, Stage::Stream) if !working => (1.0, t("Stopped"), Tone::Neutral),
+        (_, Stage::Stream) if in_step => (1.0, t("In step"), Tone::Good),
+        (_, Stage::Stream) => (1.0, t("Behind"), Tone::Warn),
+        (_, Stage::Copy) if working => (0.0, t("Capturing"), Tone::Accent),
+        _ => (0.0, t("Waiting"), Tone::Neutral),
     };
     (filled, word.into(), tone)
 }

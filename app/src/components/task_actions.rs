@@ -1,10 +1,12 @@
 //! The buttons that steer a task, with their confirmations.
 
 use leptos::prelude::*;
-use penstock_model::console::{Command, DdlCounts, TaskSummary};
+use penstock_model::console::{Command, DdlCounts, TaskSummary, WizardStep};
 use penstock_model::{Phase, TaskState};
 
 use super::{Dialog, Icon, Leftovers, Notice, Tone};
+use crate::language::{t, tf};
+use crate::pages::access::may_change;
 use crate::remote::{Request, ask, navigator};
 use crate::{api, format, paths};
 
@@ -37,7 +39,7 @@ pub fn TaskActions(
     };
     let button = move |label: &'static str, icon: Icon, shown: Signal<bool>, click: Callback<()>| {
         view! {
-            <Show when=move || shown.get()>
+            <Show when=move || shown.get() && may_change()>
                 <button
                     type="button"
                     class=if compact { "button small plain" } else { "button" }
@@ -58,8 +60,15 @@ pub fn TaskActions(
     let streams = task.read_untracked().phases.contains(&Phase::Incremental);
     let can_finish = Signal::derive(move || streams && Command::Finish.applies_to(state.get()));
     let (leftovers, go) = (expect_context::<Leftovers>(), navigator());
+    let clone = Callback::new(move |()| {
+        let cloning = api::operations::clone_task(id.get_value());
+        request.send(async move {
+            go(paths::wizard(&ask(cloning).await?, WizardStep::Connections));
+            Ok(())
+        });
+    });
     let dialog = move |asked: Question| {
-        let (name, request) = (task.read_untracked().name.clone(), Request::default());
+        let (name, request) = (format::task_name(&task.read_untracked().name), Request::default());
         let on_close = move || question.set(None);
         let delete = move || {
             let deleting = api::delete_task(id.get_value());
@@ -75,25 +84,25 @@ pub fn TaskActions(
         match asked {
             Question::Finish => view! {
                 <Dialog
-                    title=format!("Finish {name}?")
-                    action="Finish task"
+                    title=tf!("Finish {name}?", name = name)
+                    action=t("Finish task")
                     request
                     on_confirm=move || send(request, Command::Finish)
                     on_close
                 >
                     <p>
-                        "Penstock completes the copy, applies every change up to the source's latest, and ends the task
-                        for good. It cannot be resumed."
+                        {t("Penstock completes the copy, applies every change up to the source's latest, and ends \
+                            the task for good. It cannot be resumed.")}
                     </p>
                     {move || objects_at_finish(task.read().ddl)}
-                    <p class="text-muted">"For a cutover, stop the writes to the source first."</p>
+                    <p class="text-muted">{t("For a cutover, stop the writes to the source first.")}</p>
                 </Dialog>
             }
             .into_any(),
             Question::Delete => view! {
                 <Dialog
-                    title=format!("Delete {name}?")
-                    action="Delete task"
+                    title=tf!("Delete {name}?", name = name)
+                    action=t("Delete task")
                     danger=true
                     request
                     on_confirm=delete
@@ -106,27 +115,29 @@ pub fn TaskActions(
         }
     };
     view! {
-        {button("Pause", Icon::Pause, applies(Command::Pause), sends(Command::Pause))}
-        {button("Resume", Icon::Play, applies(Command::Resume), sends(Command::Resume))}
-        {button("Finish", Icon::Flag, can_finish, asks(Question::Finish))}
-        {button("Delete", Icon::Trash, true.into(), asks(Question::Delete))}
+        {button(t("Pause"), Icon::Pause, applies(Command::Pause), sends(Command::Pause))}
+        {button(t("Resume"), Icon::Play, applies(Command::Resume), sends(Command::Resume))}
+        {button(t("Finish"), Icon::Flag, can_finish, asks(Question::Finish))}
+        {button(t("Clone"), Icon::Copy, true.into(), clone)}
+        {button(t("Delete"), Icon::Trash, true.into(), asks(Question::Delete))}
         {move || question.get().map(dialog)}
     }
 }
 
 fn objects_at_finish(ddl: DdlCounts) -> impl IntoView {
     let triggers = (ddl.stored > 0).then(|| {
-        view! { <p>{format!("{} will be created at the destination.", format::counted(ddl.stored, "trigger"))}</p> }
+        let triggers = format::counted(ddl.stored, "trigger");
+        view! { <p>{tf!("{triggers} will be created at the destination.", triggers = triggers)}</p> }
     });
     let failed = (ddl.failed > 0).then(|| {
-        let text = format!(
-            "{} still failed, and will be missing at the destination. You can edit and retry after the finish too.",
-            format::counted(ddl.failed, "object") + if ddl.failed == 1 { " is" } else { " are" }
-        );
-        view! { <Notice tone=Tone::Warn>{text}</Notice> }
+        let text = match ddl.failed {
+            1 => t("1 object is still failed, and will be missing at the destination.").into(),
+            count => tf!("{count} objects are still failed, and will be missing at the destination.", count = count),
+        };
+        view! { <Notice tone=Tone::Warn><p>{text} " " {t("You can edit and retry after the finish too.")}</p></Notice> }
     });
     let blocked = (ddl.blocking > 0).then(|| {
-        let text = "A table's DDL holds up the task. It cannot finish before that runs or is skipped.";
+        let text = t("A table's DDL holds up the task. It cannot finish before that runs or is skipped.");
         view! { <Notice tone=Tone::Warn>{text}</Notice> }
     });
     (triggers, failed, blocked)
@@ -134,13 +145,11 @@ fn objects_at_finish(ddl: DdlCounts) -> impl IntoView {
 
 fn deletion_effect(state: TaskState) -> &'static str {
     match state {
-        TaskState::Draft => "The draft is removed. It has changed nothing on either server.",
+        TaskState::Draft => t("The draft is removed. It has changed nothing on either server."),
         TaskState::Finished => {
-            "Its events, change log and checkpoints are removed. The tables at the destination stay as they are."
+            t("Its events, change log and checkpoints are removed. The tables at the destination stay as they are.")
         }
-        _ => {
-            "The task stops for good, and its change log and checkpoints are removed. The tables at the destination \
-             stay as they are, even where the copy is incomplete."
-        }
+        _ => t("The task stops for good, and its change log and checkpoints are removed. The tables at the \
+                destination stay as they are, even where the copy is incomplete."),
     }
 }

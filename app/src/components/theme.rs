@@ -5,6 +5,7 @@ use leptos::wasm_bindgen::JsCast;
 use web_sys::HtmlDocument;
 
 use super::Icon;
+use crate::language::t;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Theme {
@@ -34,9 +35,14 @@ impl Theme {
 
     fn apply(self) -> Option<()> {
         document().document_element()?.set_attribute("data-theme", self.name()).ok()?;
-        let cookie = format!("{}; path=/; max-age=31536000; samesite=lax", self.cookie());
-        document().unchecked_into::<HtmlDocument>().set_cookie(&cookie).ok()
+        remember(&self.cookie())
     }
+}
+
+/// Keeps a `name=value` for a year.
+pub(super) fn remember(cookie: &str) -> Option<()> {
+    let cookie = format!("{cookie}; path=/; max-age=31536000; samesite=lax");
+    document().unchecked_into::<HtmlDocument>().set_cookie(&cookie).ok()
 }
 
 #[component]
@@ -48,9 +54,9 @@ pub fn ThemeSwitch() -> impl IntoView {
     });
     let button = move |theme: Theme| {
         let (icon, label) = match theme {
-            Theme::System => (Icon::Screen, "System theme"),
-            Theme::Light => (Icon::Sun, "Light theme"),
-            Theme::Dark => (Icon::Moon, "Dark theme"),
+            Theme::System => (Icon::Screen, t("System theme")),
+            Theme::Light => (Icon::Sun, t("Light theme")),
+            Theme::Dark => (Icon::Moon, t("Dark theme")),
         };
         view! {
             <button
@@ -66,5 +72,5 @@ pub fn ThemeSwitch() -> impl IntoView {
         }
     };
     let buttons = Theme::ALL.into_iter().map(button).collect_view();
-    view! { <div class="flex gap-0.5" role="group" aria-label="Theme">{buttons}</div> }
+    view! { <div class="flex gap-0.5" role="group" aria-label=t("Theme")>{buttons}</div> }
 }

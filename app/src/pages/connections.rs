@@ -1,67 +1,55 @@
+//! The saved connections: who uses each, and whether it works.
+
 use std::time::Duration;
 
 use leptos::prelude::*;
-use penstock_model::console::{ConnectionForm, SavedConnection};
+use penstock_model::console::{ConnectionForm, ConnectionUse, SavedConnection, TaskLink};
 
-use crate::components::{ANY_KIND, Dialog, EmptyState, Icon, PageHeader, RefusalNotice, SaveConnectionDialog, load};
+use super::access::may_change;
+use crate::api::operations::{list_connection_uses, test_connection, update_connection};
+use crate::components::{
+    ANY_KIND, ConnectionFields, Dialog, EmptyState, Icon, Notice, PageHeader, RefusalNotice, SaveConnectionDialog,
+    TextField, Tone, load,
+};
+use crate::language::{t, tf};
 use crate::remote::{Live, Request, ask};
 use crate::{api, format, paths};
 
-#[component]
-pub fn Connections() -> impl IntoView {
-    load(paths::task_id(), |_| ask(api::list_connections()), |saved| view! { <Page saved /> }.into_any())
+const TASKS_NAMED: usize = 3;
+
+#[derive(Clone)]
+enum Question {
+    Add,
+    Edit(SavedConnection),
+    Delete(SavedConnection),
 }
 
 #[component]
-fn Page(saved: Vec<SavedConnection>) -> impl IntoView {
-    let live = Live::new(saved, Duration::from_secs(10), api::list_connections);
-    let (adding, deleting) = (RwSignal::new(false), RwSignal::new(None));
-    let add_dialog = move || {
-        let (form, on_close) = (ConnectionForm::default(), move || adding.set(false));
-        view! { <SaveConnectionDialog form kinds=ANY_KIND task=None on_saved=live.refresh on_close /> }
-    };
-    let delete_dialog = move |SavedConnection { id, name, .. }| {
-        let request = Request::default();
-        let delete = move || {
-            request.send(async move {
-                ask(api::delete_connection(id)).await?;
-                live.refresh();
-                deleting.try_set(None);
-                Ok(())
-            });
-        };
-        let (title, on_close) = (format!("Delete {name}?"), move || deleting.set(None));
-        view! {
-            <Dialog title action="Delete connection" danger=true request on_confirm=delete on_close>
-                <p>"Tasks that were set up with it keep their own copy, and are not affected."</p>
-            </Dialog>
+pub fn Connections() -> impl IntoView {
+    load(paths::task_id(), |_| ask(list_connection_uses()), |saved| view! { <Page saved /> }.into_any())
+}
+
+#[component]
+fn Page(saved: Vec<ConnectionUse>) -> impl IntoView {
+    let (live, question) = (Live::new(saved, Duration::from_secs(10), list_connection_uses), RwSignal::new(None));
+    let (on_saved, on_close) = (live.refresh, Callback::new(move |()| question.set(None)));
+    let dialog = move |question| match question {
+        Question::Add => {
+            let form = ConnectionForm::default();
+            view! { <SaveConnectionDialog form kinds=ANY_KIND task=None on_saved on_close /> }.into_any()
         }
+        Question::Edit(connection) => view! { <EditDialog connection on_saved on_close /> }.into_any(),
+        Question::Delete(connection) => view! { <DeleteDialog connection on_saved on_close /> }.into_any(),
     };
-    let row = move |connection: SavedConnection| {
-        let SavedConnection { name, form, .. } = connection.clone();
-        let (address, delete) = (form.address(), move |_| deleting.set(Some(connection.clone())));
-        let instance = form.instance.as_ref().map(|instance| format!(" {}", format::instance(instance)));
-        view! {
-            <tr>
-                <td class="font-medium wrap-anywhere">{name}</td>
-                <td>{format::database_type(form.kind, form.polardbx)}</td>
-                <td class="wrap-anywhere">{address} <span class="text-muted">{instance}</span></td>
-                <td class="wrap-anywhere">{form.user}</td>
-                <td>{format::tls(form.tls.mode)}</td>
-                <td class="figure">
-                    <button type="button" class="button small plain" title="Delete" aria-label="Delete" on:click=delete>
-                        {Icon::Trash.view()}
-                    </button>
-                </td>
-            </tr>
-        }
-    };
+    let subtitle = t("Servers to pick in the wizard. Their passwords are stored encrypted.");
     view! {
-        <PageHeader title="Connections" subtitle="Servers to pick in the wizard. Their passwords are stored encrypted.">
-            <button type="button" class="button primary" on:click=move |_| adding.set(true)>
-                {Icon::Plus.view()}
-                "New connection"
-            </button>
+        <PageHeader title=t("Connections") subtitle>
+            <Show when=may_change>
+                <button type="button" class="button primary" on:click=move |_| question.set(Some(Question::Add))>
+                    {Icon::Plus.view()}
+                    {t("New connection")}
+                </button>
+            </Show>
         </PageHeader>
         <RefusalNotice refusal=live.stale />
         <Show when=move || !live.value.read().is_empty() fallback=Empty>
@@ -69,32 +57,148 @@ fn Page(saved: Vec<SavedConnection>) -> impl IntoView {
                 <table class="data">
                     <thead>
                         <tr>
-                            <th>"Name"</th>
-                            <th>"Type"</th>
-                            <th>"Server"</th>
-                            <th>"User"</th>
-                            <th>"TLS"</th>
-                            <th class="figure">"Actions"</th>
+                            <th>{t("Name")}</th>
+                            <th>{t("Server")}</th>
+                            <th>{t("User")}</th>
+                            <th>{t("TLS")}</th>
+                            <th>{t("Used by")}</th>
+                            {may_change().then(|| view! { <th class="figure">{t("Actions")}</th> })}
                         </tr>
                     </thead>
                     <tbody>
-                        <For each=move || live.value.get() key=|connection| connection.id children=row />
+                        <For each=move || live.value.get() key=|saved| saved.connection.id let:first>
+                            <Row first live question />
+                        </For>
                     </tbody>
                 </table>
             </div>
         </Show>
-        {move || adding.get().then(add_dialog)}
-        {move || deleting.get().map(delete_dialog)}
+        {move || question.get().map(dialog)}
+    }
+}
+
+#[component]
+fn Row(first: ConnectionUse, live: Live<Vec<ConnectionUse>>, question: RwSignal<Option<Question>>) -> impl IntoView {
+    let id = first.connection.id;
+    let saved = Memo::new(move |last: Option<&ConnectionUse>| {
+        live.value.read().iter().find(|it| it.connection.id == id).or(last).unwrap_or(&first).clone()
+    });
+    let (request, reached) = (Request::default(), RwSignal::new(None));
+    // A verdict holds only for the details that were tested.
+    let tested = RwSignal::new(None);
+    let is_tested = move || tested.get() == Some(saved.get().connection.form) && !request.pending();
+    let test = move |_| {
+        tested.set(Some(saved.get_untracked().connection.form));
+        reached.set(None);
+        request.send(async move {
+            reached.try_set(Some(ask(test_connection(id)).await?));
+            Ok(())
+        });
+    };
+    let success = move || {
+        let text = match reached.get()? {
+            server if server.encrypted => tf!("Connected to {product}, with TLS.", product = server.product),
+            server => tf!("Connected to {product}, without TLS.", product = server.product),
+        };
+        Some(view! { <Notice tone=Tone::Good>{text}</Notice> })
+    };
+    let asks = move |label: &'static str, icon: Icon, about: fn(SavedConnection) -> Question| {
+        let click = move |_| question.set(Some(about(saved.get_untracked().connection)));
+        view! {
+            <button type="button" class="button small plain" title=label aria-label=label on:click=click>
+                {icon.view()}
+            </button>
+        }
+    };
+    let actions = may_change().then(|| {
+        view! {
+            <td>
+                <div class="flex justify-end">
+                    <button type="button" class="button small mr-1.5" on:click=test>
+                        {move || if request.pending() { Icon::Spinner } else { Icon::Pulse }.view()}
+                        {t("Test connection")}
+                    </button>
+                    {asks(t("Edit"), Icon::Pencil, Question::Edit)}
+                    {asks(t("Delete"), Icon::Trash, Question::Delete)}
+                </div>
+            </td>
+        }
+    });
+    view! {
+        <tr>{move || cells(saved.get())} {actions}</tr>
+        <Show when=is_tested>
+            <tr class="verdict">
+                <td colspan="6">{success} <RefusalNotice refusal=move || request.refusal() /></td>
+            </tr>
+        </Show>
+    }
+}
+
+fn cells(ConnectionUse { connection, tasks }: ConnectionUse) -> AnyView {
+    let SavedConnection { name, form, .. } = connection;
+    let instance = form.instance.as_ref().map(|instance| format!(", {}", format::instance(instance)));
+    let kind = format!("{}{}", format::database_type(form.kind, form.polardbx), instance.unwrap_or_default());
+    let link = |task: &TaskLink| {
+        view! { <li><a class="link wrapping" href=paths::task(&task.id)>{format::task_name(&task.name)}</a></li> }
+    };
+    let named = tasks.iter().take(TASKS_NAMED).map(link).collect_view();
+    let rest = match tasks.len() {
+        0 => Some(t("No task").into()),
+        count => (count > TASKS_NAMED).then(|| tf!("and {count} more", count = count - TASKS_NAMED)),
+    };
+    let (address, tls) = (form.address(), format::tls(form.tls.mode));
+    view! {
+        <td class="font-medium wrap-anywhere">{name}</td>
+        <td class="wrap-anywhere">{address} <p class="text-xs text-muted">{kind}</p></td>
+        <td class="wrap-anywhere">{form.user}</td>
+        <td>{tls}</td>
+        <td><ul>{named} {rest.map(|text| view! { <li class="text-muted">{text}</li> })}</ul></td>
+    }
+    .into_any()
+}
+
+#[component]
+fn EditDialog(connection: SavedConnection, on_saved: Callback<()>, on_close: Callback<()>) -> impl IntoView {
+    let (id, title) = (connection.id, tf!("Edit {name}", name = connection.name));
+    let (name, form, request) = (RwSignal::new(connection.name), RwSignal::new(connection.form), Request::default());
+    let save = move || {
+        let saving = update_connection(id, name.get_untracked(), form.get_untracked());
+        request.send(async move {
+            ask(saving).await?;
+            on_saved.try_run(());
+            on_close.try_run(());
+            Ok(())
+        });
+    };
+    view! {
+        <Dialog title action=t("Test and save") request on_confirm=save on_close>
+            <TextField label=t("Name") field="connection.name" value=(name.into(), name.into()) request />
+            <ConnectionFields side="connection" kinds=ANY_KIND form request />
+            <p class="text-muted">{t("Tasks that were set up with it keep their own copy, and are not affected.")}</p>
+        </Dialog>
+    }
+}
+
+#[component]
+fn DeleteDialog(connection: SavedConnection, on_saved: Callback<()>, on_close: Callback<()>) -> impl IntoView {
+    let (id, title, request) = (connection.id, tf!("Delete {name}?", name = connection.name), Request::default());
+    let delete = move || {
+        request.send(async move {
+            ask(api::delete_connection(id)).await?;
+            on_saved.try_run(());
+            on_close.try_run(());
+            Ok(())
+        });
+    };
+    view! {
+        <Dialog title action=t("Delete connection") danger=true request on_confirm=delete on_close>
+            <p>{t("Tasks that were set up with it keep their own copy, and are not affected.")}</p>
+        </Dialog>
     }
 }
 
 #[component]
 fn Empty() -> impl IntoView {
-    view! {
-        <EmptyState
-            icon=Icon::Database
-            title="No saved connections"
-            advice="Choose New connection, or Save as… in the wizard, to type a server's details only once."
-        />
-    }
+    let advice = t("Choose New connection, or Save as… in the wizard, to type a server's details only once.");
+    view! { <EmptyState icon=Icon::Database title=t("No saved connections") advice /> }
 }

@@ -5,6 +5,7 @@ mod task;
 mod task_connections;
 mod task_list;
 mod task_mapping;
+mod topology;
 pub mod wizard;
 
 pub use connections::Connections;
@@ -13,3 +14,4 @@ pub use task::Task;
 pub use task_connections::TaskConnections;
 pub use task_list::TaskList;
 pub use task_mapping::TaskMapping;
+pub use topology::TopologyPage;

@@ -1,6 +1,7 @@
 use leptos::prelude::*;
 
 use crate::components::PageHeader;
+use crate::language::t;
 use crate::paths;
 
 #[component]
@@ -10,7 +11,7 @@ pub fn NotFound() -> impl IntoView {
         response.set_status(http::StatusCode::NOT_FOUND);
     }
     view! {
-        <PageHeader title="Not found" subtitle="There is no such page, or its task has been deleted." />
-        <a class="button self-start" href=paths::TASKS>"Open the task list"</a>
+        <PageHeader title=t("Not found") subtitle=t("There is no such page, or its task has been deleted.") />
+        <a class="button self-start" href=paths::TASKS>{t("Open the task list")}</a>
     }
 }

@@ -158,7 +158,33 @@ impl Store {
 
 #[cfg(test)]
 mod tests {
+    use penstock_model::console::{ChartRange, TableQuery};
+    use sqlx::raw_sql;
+
     use super::*;
+    use crate::Control;
+
+    #[tokio::test]
+    async fn a_released_store_opens_with_all_that_it_held() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("secret.key"), [7; 32]).unwrap();
+        let file = SqliteConnectOptions::new().filename(folder.path().join("penstock.db")).create_if_missing(true);
+        let old = SqlitePool::connect_with(file).await.unwrap();
+        raw_sql(include_str!("../migrations/0001_tasks_and_connections.sql")).execute(&old).await.unwrap();
+        raw_sql(include_str!("store/released-0.1.0.sql")).execute(&old).await.unwrap();
+        old.close().await;
+
+        let control = Control::open(folder.path()).await.unwrap();
+        let detail = control.detail("old", &TableQuery::default()).await.unwrap();
+        let summary = &detail.summary;
+        assert_eq!((summary.state, summary.rows_copied, summary.changes_applied), (TaskState::Paused, 100, 6));
+        assert_eq!(detail.events[0].message, "Paused.");
+        let task = control.definition(&control.task("old").await.unwrap()).unwrap();
+        assert_eq!([task.source.password.expose(), task.destination.password.expose()], ["from", "to"]);
+        assert_eq!((task.field_errors(), task.ddl.len()), (Vec::new(), 1));
+        assert_eq!(control.connection_uses().await.unwrap()[0].tasks[0].name, "shop");
+        assert!(control.history("old", ChartRange::Week).await.unwrap().readings.iter().all(Option::is_none));
+    }
 
     #[tokio::test]
     async fn a_newer_format_is_refused() {

@@ -3,6 +3,8 @@
 use leptos::prelude::*;
 use penstock_model::console::{Command, TaskSummary};
 
+use crate::language::{t, tf};
+
 #[component]
 pub fn NeededRedo(task: Memo<TaskSummary>) -> impl IntoView {
     let logs = Memo::new(move |_| task.read().needed_logs.clone());
@@ -12,25 +14,28 @@ pub fn NeededRedo(task: Memo<TaskSummary>) -> impl IntoView {
     let is_stopped = Memo::new(move |_| Command::Resume.applies_to(task.read().state));
     let thread = |(thread, sequence): (u32, u64)| {
         let deletable = match sequence {
-            0 | 1 => "RMAN may delete none".into(),
-            _ => format!("RMAN may delete up to sequence {}", sequence - 1),
+            0 | 1 => t("RMAN may delete none").into(),
+            _ => tf!("RMAN may delete up to sequence {sequence}", sequence = sequence - 1),
         };
-        figure(format!("Thread {thread}"), format!("Sequence {sequence} onward"), deletable)
+        let onward = tf!("Sequence {sequence} onward", sequence = sequence);
+        figure(tf!("Thread {thread}", thread = thread), onward, deletable)
     };
-    let holder = |id| figure("Held by open transaction".into(), id, "XIDUSN.XIDSLOT.XIDSQN in V$TRANSACTION".into());
+    let holder =
+        |id| figure(t("Held by open transaction").into(), id, t("XIDUSN.XIDSLOT.XIDSQN in V$TRANSACTION").into());
+    let keep = t("Keep every log that holds it or a later one");
     let advice = move || match is_stopped.get() {
-        true => "The task is stopped, so this does not move on. Without these logs it cannot resume.",
-        false => "This task has no use for older archived logs. Backups and standbys may still need them.",
+        true => t("The task is stopped, so this does not move on. Without these logs it cannot resume."),
+        false => t("This task has no use for older archived logs. Backups and standbys may still need them."),
     };
     view! {
         <Show when=move || logs.read().is_some()>
-            <section class="card flex flex-col gap-3 p-4" aria-label="Redo to keep">
+            <section class="card flex flex-col gap-3 p-4" aria-label=t("Redo to keep")>
                 <div class="flex flex-wrap items-baseline gap-x-3">
-                    <h2 class="font-semibold">"Redo to keep"</h2>
+                    <h2 class="font-semibold">{t("Redo to keep")}</h2>
                     <p class=move || if is_stopped.get() { "text-warn" } else { "text-muted" }>{advice}</p>
                 </div>
                 <div class="grid gap-x-6 gap-y-3 sm:grid-cols-3">
-                    {figure("Oldest SCN needed".into(), scn, "Keep every log that holds it or a later one".into())}
+                    {figure(t("Oldest SCN needed").into(), scn, keep.into())}
                     {move || sequences.get().into_iter().map(thread).collect_view()}
                     {move || transaction.get().map(holder)}
                 </div>
