@@ -46,7 +46,7 @@ def test_a_slow_copy_shows_its_time_left_and_its_chart_outlives_the_server(
     chart = page.get_by_role("slider", name="Rows per second")
     expect(chart).to_have_attribute("aria-valuetext", re.compile("Peak [1-9]"))
     chart.press("Home")
-    expect(chart).to_have_attribute("aria-valuetext", re.compile(r"– · .*:00 UTC"))
+    expect(chart).to_have_attribute("aria-valuetext", re.compile(r"^\D · .*:00 UTC"))
 
 
 def test_ddl_and_conflicts_are_shown_and_one_table_is_copied_again(page, console, source, destination, database):
