@@ -1,26 +1,27 @@
 //! English and Simplified Chinese. The English text is the key into the catalogs under `locales/`.
 
-use std::collections::HashMap;
+#[cfg(feature = "ssr")]
+pub mod bundle;
+mod catalog;
+#[cfg(all(test, feature = "ssr"))]
+mod tests;
+
 use std::sync::LazyLock;
 
 use leptos::prelude::*;
 
-const CHINESE_CATALOGS: [&str; 5] = [
-    include_str!("../locales/zh-CN/messages.po"),
-    include_str!("../locales/zh-CN/setup.po"),
-    include_str!("../locales/zh-CN/access.po"),
-    include_str!("../locales/zh-CN/console.po"),
-    include_str!("../locales/zh-CN/wizard.po"),
-];
+use self::catalog::Catalog;
 
-static CHINESE: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
-    let catalogs = CHINESE_CATALOGS.iter().filter_map(|text| polib::po_file::parse_from_reader(text.as_bytes()).ok());
-    let mut texts = HashMap::new();
-    for catalog in catalogs {
-        texts.extend(catalog.messages().filter_map(|it| Some((it.msgid().into(), it.msgstr().ok()?.into()))));
-    }
-    texts
-});
+/// The global in which the catalog's script leaves it for the browser's side.
+const CATALOG_GLOBAL: &str = "penstockCatalog";
+
+#[cfg(feature = "ssr")]
+static PACKED: LazyLock<String> = LazyLock::new(bundle::pack);
+#[cfg(not(feature = "ssr"))]
+static PACKED: LazyLock<String> =
+    LazyLock::new(|| window().get(CATALOG_GLOBAL).and_then(|it| it.as_string()).unwrap_or_default());
+
+static CHINESE: LazyLock<Catalog<'static>> = LazyLock::new(|| Catalog::unpack(PACKED.as_str()));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -64,17 +65,20 @@ impl Language {
     }
 }
 
-/// The text in the page's language. One that no catalog has, such as a server's message, stays as it is.
+/// The text in the page's language. One that no catalog has stays as it is.
 pub fn t(english: &str) -> &str {
     match Language::current() {
         Language::English => english,
-        Language::Chinese => CHINESE.get(english).map_or(english, String::as_str),
+        Language::Chinese => CHINESE.exact(english).unwrap_or(english),
     }
 }
 
-/// For what the server says: field errors, problems, events and findings.
+/// For what the server says: field errors, problems, events and findings, which arrive with their values filled in.
 pub fn told(english: &str) -> String {
-    t(english).into()
+    match Language::current() {
+        Language::English => english.into(),
+        Language::Chinese => CHINESE.told(english).unwrap_or_else(|| english.into()),
+    }
 }
 
 /// Fills in each `{name}` once, so that a value which holds braces stays as it is.

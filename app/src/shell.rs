@@ -25,6 +25,7 @@ pub fn shell(options: LeptosOptions) -> impl IntoView {
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
                 <link rel="icon" href="/icon.svg" />
                 <link rel="stylesheet" href=style_sheet />
+                {crate::language::bundle::catalog_tag()}
                 <HydrationScripts options />
                 <MetaTags />
             </head>

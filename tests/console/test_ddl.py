@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from devtools.console import Refused
 from devtools.servers import PASSWORD
 from tests.console import steps
+from tests.console.accessibility import assert_accessible
 from tests.console.steps import button, expect_status, region
 from tests.console.test_oracle_wizard import STAFF, oracle_draft
 from tests.oracle.conftest import oracle, simulator_options
@@ -65,6 +66,7 @@ def test_the_assessment_is_decided_on_and_exported(page, console, oracle, destin
     expect(view.get_by_role("group", name="Original").locator("mark")).to_contain_text("MODEL")
     expect(view).to_contain_text(HOSTILE)
     expect(region(page, "Will not migrate")).to_contain_text(f"synonym {schema}.PEOPLE")
+    assert_accessible(page)
     button(assessment, "Next").click()
     expect(entries).to_have_count(2)
 
@@ -83,6 +85,7 @@ def test_the_assessment_is_decided_on_and_exported(page, console, oracle, destin
     expect(view).to_contain_text("Cannot be translated")
     edit(page, view, " ; ", "Save edit")
     expect(page.get_by_label("SQL to run")).to_have_accessible_description("Enter a statement, or skip the item.")
+    assert_accessible(page)
     button(page, "Cancel").click()
     edit(page, view, "CREATE VIEW FORECAST AS SELECT ID, PAY * 2 AS PAY FROM STAFF; DO 1 -- doubled", "Save edit")
     expect(view).to_contain_text("Will be created")
@@ -164,6 +167,7 @@ def test_a_blocking_statement_is_skipped_or_edited(page, console, source, destin
     block("first")
     expect_status(page, "Retrying")
     expect(page.locator("main section").first).to_have_accessible_name("Blocking DDL")
+    assert_accessible(page)
     skip(page, blocking)
     add_row(source, destination, database)
     expect(blocking).to_have_count(0)

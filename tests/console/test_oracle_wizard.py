@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from devtools.console import Refused, connection_form
 from tests.console import steps
+from tests.console.accessibility import assert_accessible
 from tests.console.steps import button, expect_heading, expect_status, fill_connection, region, wait_until_saved
 from tests.oracle.conftest import oracle, simulator_options
 from tests.oracle.support.comparison import differences
@@ -72,6 +73,7 @@ def test_from_oracle_through_the_wizard_to_equal_ends(page, console, oracle, des
     expect(page.get_by_label("Type of PAY")).to_have_attribute("aria-invalid", "true")
     button(page, "Next: Advanced settings").click()
     expect(region(page, "Overrides").locator("[data-error]")).to_contain_text("STAFF.PAY")
+    assert_accessible(page)
     page.get_by_label("Type of PAY").fill("DECIMAL(12,2)")
     page.get_by_label("Round PAY").check()
     wait_until_saved(page)
@@ -88,10 +90,15 @@ def test_from_oracle_through_the_wizard_to_equal_ends(page, console, oracle, des
     expect(page.get_by_text("Mend 1 failed item")).to_be_visible()
     button(failed, "View details").click()
     script = re.sub(r"(?m)^--.*", "", failed.locator("pre").inner_text())
+    assert_accessible(page)
     oracle.administer(*filter(None, map(str.strip, script.split(";"))))
     button(page, "Precheck again").click()
     expect(page.get_by_text("Mend or ignore")).to_be_visible()
     expect(failed).to_contain_text("Passed")
+    button(page, "Ignore").first.click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    assert_accessible(page)
+    button(page, "Cancel").click()
     ignore_every_alert(page)
     button(page, "Next: Review").click()
 
@@ -144,6 +151,7 @@ def test_a_sid_a_start_time_and_back_to_mysql(page, console, oracle, destination
     expect(page.get_by_label("Start time")).to_have_accessible_description(re.compile("with its offset"))
     page.get_by_label("Start time").fill("2021-05-09 14:00 +08:00")
     expect(page.get_by_text("That is 2021-05-09 06:00:00 UTC.")).to_be_visible()
+    assert_accessible(page)
     wait_until_saved(page)
 
     page.goto(f"/tasks/{task}/setup/connections")
@@ -189,6 +197,7 @@ def test_an_override_mends_a_failed_task(page, console, oracle, destination):
     page.get_by_role("link", name="Change the column's type").click()
     expect(page.get_by_label("Lower case")).to_have_count(0)
     page.get_by_label("Type of PAY").fill("DECIMAL(9,3)")
+    assert_accessible(page)
     button(page, "Save overrides").click()
     expect(region(page, "Events")).to_contain_text("STAFF.PAY to DECIMAL(9,3)")
     button(page, "Resume").click()

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.console import steps
+from tests.console.accessibility import assert_accessible
 from tests.console.conftest import browser, console, page
 from tests.console.steps import button, fill_connection, region
 from tests.console.test_oracle_wizard import oracle_draft
@@ -23,6 +24,7 @@ def test_the_type_is_checked_and_a_distribution_is_chosen(page, console, task, p
     button(page, "Test connectivity and proceed").click()
     expect(source).to_contain_text("This server is MariaDB")
     expect(destination).to_contain_text("This server is PolarDB-X 2.0 (5.4.19)")
+    assert_accessible(page)
     source.get_by_label("Database type").select_option(label="MySQL or MariaDB")
     destination.get_by_label("Database type").select_option(label="PolarDB-X 2.0")
     button(page, "Test connectivity and proceed").click()
@@ -38,6 +40,7 @@ def test_the_type_is_checked_and_a_distribution_is_chosen(page, console, task, p
     tables.get_by_label("Distribution").last.select_option(label="Partitioned by key")
     button(page, "Next: Precheck").click()
     expect(tables.locator("[data-error]")).to_have_text("Name 1 to 5 columns to partition by.")
+    assert_accessible(page)
     tables.get_by_label("Key columns").press_sequentially("customer, day")
     button(tables, "Remove").first.click()
     expect(tables.get_by_label("Key columns")).to_have_value("customer, day")

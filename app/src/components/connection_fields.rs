@@ -4,6 +4,7 @@ use penstock_model::{DatabaseKind, OracleDriver, Tls, TlsMode};
 
 use super::oracle_fields::{DriverField, InstanceFields};
 use super::{Dialog, FieldMessage, Select, TextField};
+use crate::language::t;
 use crate::remote::{Request, ask};
 use crate::{api, format};
 
@@ -34,14 +35,15 @@ pub fn ConnectionFields(
     let kind_field = match types[..] {
         [(only, _)] => view! {
             <div class="flex flex-col gap-1">
-                <p class="font-medium">"Database type"</p>
+                <p class="font-medium">{t("Database type")}</p>
                 <p class="fixed-value">{format::database_type(only, false)}</p>
             </div>
         }
         .into_any(),
         _ => {
             let options: Vec<_> = types.iter().map(|&it| (it, format::database_type(it.0, it.1).to_owned())).collect();
-            view! { <div><Select label="Database type" id=field("kind") options value=chosen_type /></div> }.into_any()
+            view! { <div><Select label=t("Database type") id=field("kind") options value=chosen_type /></div> }
+                .into_any()
         }
     };
     let tls_modes = Signal::derive(move || {
@@ -58,8 +60,8 @@ pub fn ConnectionFields(
     );
     let password_placeholder = Signal::derive(move || match form.read().password {
         PasswordInput::Typed(_) => "",
-        _ if form.read().has_stored_password() => "Stored; type to replace",
-        _ => "Enter it again",
+        _ if form.read().has_stored_password() => t("Stored; type to replace"),
+        _ => t("Enter it again"),
     });
     let tls_mode = create_slice(form, |form| form.tls.mode, |form, mode| set_mode(&mut form.tls, mode));
     let mode = tls_mode.0;
@@ -80,35 +82,42 @@ pub fn ConnectionFields(
         (TlsMode::Disabled, _) => ().into_any(),
         (_, false) => view! {
             <button type="button" class="link self-start text-xs" on:click=move |_| certificate_shown.set(true)>
-                "Add a client certificate"
+                {t("Add a client certificate")}
             </button>
         }
         .into_any(),
         (_, true) => view! {
             <div class="grid grid-cols-2 gap-3">
-                {file("Client certificate", "ssl-cert", "/path/to/cert.pem", |tls| &mut tls.cert_file)}
-                {file("Client key", "ssl-key", "/path/to/key.pem", |tls| &mut tls.key_file)}
+                {file(t("Client certificate"), "ssl-cert", "/path/to/cert.pem", |tls| &mut tls.cert_file)}
+                {file(t("Client key"), "ssl-key", "/path/to/key.pem", |tls| &mut tls.key_file)}
             </div>
         }
         .into_any(),
     };
-    let ca = move || file("CA file", "ssl-ca", "A PEM file on the machine that runs Penstock", |tls| &mut tls.ca_file);
+    let ca =
+        move || file(t("CA file"), "ssl-ca", t("A PEM file on the machine that runs Penstock"), |tls| &mut tls.ca_file);
     let reads_files = Memo::new(move |_| form.read().driver == OracleDriver::Auto);
     let wallet = move || {
-        let advice = "Instant Client takes its certificates from the wallet that sqlnet.ora names.";
+        let advice = t("Instant Client takes its certificates from the wallet that sqlnet.ora names.");
         move || mode.get().verifies().then(|| view! { <p class="text-xs text-muted">{advice}</p> })
     };
     view! {
         {kind_field}
         <div class="grid grid-cols-[1fr_7rem] gap-3">
-            <TextField label="Host" field=field("host") value=slice!(form.host) request placeholder="db.example.com" />
-            <TextField label="Port" field=field("port") value=slice!(form.port) request numeric=true />
+            <TextField
+                label=t("Host")
+                field=field("host")
+                value=slice!(form.host)
+                request
+                placeholder="db.example.com"
+            />
+            <TextField label=t("Port") field=field("port") value=slice!(form.port) request numeric=true />
         </div>
         <Show when=is_oracle><InstanceFields side form request /></Show>
         <div class="grid grid-cols-2 gap-3">
-            <TextField label="User" field=field("user") value=slice!(form.user) request />
+            <TextField label=t("User") field=field("user") value=slice!(form.user) request />
             <TextField
-                label="Password"
+                label=t("Password")
                 field=field("password")
                 kind="password"
                 value=password
@@ -118,7 +127,7 @@ pub fn ConnectionFields(
         </div>
         <Show when=is_oracle><DriverField side form /></Show>
         <div class="flex flex-col gap-1">
-            <Select label="TLS" id=field("ssl-mode") options=tls_modes value=tls_mode />
+            <Select label=t("TLS") id=field("ssl-mode") options=tls_modes value=tls_mode />
             <FieldMessage field=field("ssl-mode") request />
         </div>
         <Show when=move || reads_files.get() fallback=wallet>
@@ -159,8 +168,8 @@ pub fn SaveConnectionDialog(
         });
     };
     view! {
-        <Dialog title="Save a connection" action="Test and save" request on_confirm=save on_close>
-            <TextField label="Name" field="connection.name" value=(name.into(), name.into()) request />
+        <Dialog title=t("Save a connection") action=t("Test and save") request on_confirm=save on_close>
+            <TextField label=t("Name") field="connection.name" value=(name.into(), name.into()) request />
             <ConnectionFields side="connection" kinds form request />
         </Dialog>
     }

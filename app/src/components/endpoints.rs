@@ -10,6 +10,8 @@ use super::{
     ANY_KIND, ConnectionFields, Notice, ProblemNotice, SaveConnectionDialog, Section, Select, TextField, Tone,
     reveal_first_error,
 };
+use crate::language::{t, tf};
+use crate::pages::access::may_change;
 use crate::remote::{Request, ask};
 use crate::{api, format};
 
@@ -76,14 +78,14 @@ pub fn Endpoints(
     view! {
         <div class="card p-4">
             <div class="max-w-md">
-                <TextField label="Task name" field="name" value=(name.into(), name.into()) request />
+                <TextField label=t("Task name") field="name" value=(name.into(), name.into()) request />
             </div>
         </div>
         <div class="grid gap-4 md:grid-cols-2">
-            <Section title="Source" hint="The server to read from.">
+            <Section title=t("Source") hint=t("The server to read from.")>
                 <SideFields name="source" kinds side=state.source task saved request />
             </Section>
-            <Section title="Destination" hint="The server to write to.">
+            <Section title=t("Destination") hint=t("The server to write to.")>
                 <SideFields name="destination" kinds=&[DatabaseKind::Mysql] side=state.destination task saved request />
             </Section>
         </div>
@@ -103,7 +105,7 @@ fn SideFields(
     Effect::watch(move || form.track(), move |(), _, _| tested.set(None), false);
     let usable = Memo::new(move |_| Vec::from_iter(saved.get().into_iter().filter(|it| kinds.contains(&it.form.kind))));
     let options = Signal::derive(move || {
-        let manual = if usable.read().is_empty() { "None saved yet" } else { "Enter the details below" };
+        let manual = if usable.read().is_empty() { t("None saved yet") } else { t("Enter the details below") };
         let named = usable.get().into_iter().map(|connection| (Some(connection.id), connection.name));
         std::iter::once((None, manual.to_owned())).chain(named).collect::<Vec<_>>()
     });
@@ -129,20 +131,28 @@ fn SideFields(
     let result = move |result: Result<ServerSummary, Problem>| match result {
         Ok(server) if server.is_polardbx() != form.read_untracked().polardbx => {
             let right = format::database_type(DatabaseKind::Mysql, server.is_polardbx());
-            let text = format!("This server is {}. Choose \"{right}\" as the database type.", server.product);
+            let text = tf!(
+                "This server is {product}. Choose \"{right}\" as the database type.",
+                product = server.product,
+                right = right
+            );
             view! { <Notice tone=Tone::Bad>{text}</Notice> }.into_any()
         }
         Ok(server) => {
-            let text =
-                format!("Connected to {}, {} TLS.", server.product, if server.encrypted { "with" } else { "without" });
+            let text = match server.encrypted {
+                true => tf!("Connected to {product}, with TLS.", product = server.product),
+                false => tf!("Connected to {product}, without TLS.", product = server.product),
+            };
             view! { <Notice tone=Tone::Good>{text}</Notice> }.into_any()
         }
         Err(problem) => view! { <ProblemNotice problem /> }.into_any(),
     };
     view! {
         <div class="flex items-end gap-2 border-b border-line pb-4">
-            <Select label="Saved connection" id=format!("{name}.saved") options value=(chosen, choose) />
-            <button type="button" class="button" on:click=move |_| saving.set(true)>"Save as…"</button>
+            <Select label=t("Saved connection") id=format!("{name}.saved") options value=(chosen, choose) />
+            <Show when=may_change>
+                <button type="button" class="button" on:click=move |_| saving.set(true)>{t("Save as…")}</button>
+            </Show>
         </div>
         <ConnectionFields side=name kinds form request />
         {move || tested.get().map(result)}

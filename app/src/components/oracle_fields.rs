@@ -6,6 +6,7 @@ use penstock_model::{Instance, OracleDriver, Tls};
 
 use super::{Select, TextField};
 use crate::format;
+use crate::language::t;
 use crate::remote::Request;
 
 fn has_sid(form: &ConnectionForm) -> bool {
@@ -24,14 +25,14 @@ fn instance(is_sid: bool, name: String) -> Option<Instance> {
 pub fn InstanceFields(side: &'static str, form: RwSignal<ConnectionForm>, request: Request) -> impl IntoView {
     let is_sid = create_slice(form, has_sid, |form, is_sid| form.instance = instance(is_sid, name(form)));
     let value = create_slice(form, name, |form, text| form.instance = instance(has_sid(form), text));
-    let options = vec![(true, "Non-RAC instance".to_owned()), (false, "RAC or PDB instance".to_owned())];
+    let options = vec![(true, t("Non-RAC instance").to_owned()), (false, t("RAC or PDB instance").to_owned())];
     let name_field = move || {
-        let (label, placeholder) = if is_sid.0.get() { ("SID", "ORCL") } else { ("Service name", "ORCLPDB1") };
+        let (label, placeholder) = if is_sid.0.get() { ("SID", "ORCL") } else { (t("Service name"), "ORCLPDB1") };
         view! { <TextField label field=format!("{side}.instance") value request placeholder /> }
     };
     view! {
         <div class="grid grid-cols-2 items-start gap-3">
-            <Select label="Instance type" id=format!("{side}.instance-type") options value=is_sid />
+            <Select label=t("Instance type") id=format!("{side}.instance-type") options value=is_sid />
             {name_field}
         </div>
     }
@@ -50,12 +51,12 @@ pub fn DriverField(side: &'static str, form: RwSignal<ConnectionForm>) -> impl I
     let options = [OracleDriver::Auto, OracleDriver::InstantClient].map(|it| (it, format::driver(it).to_owned()));
     let value = create_slice(form, |form| form.driver, set_driver);
     let hint = move || match form.read().driver {
-        OracleDriver::Auto => "The built-in driver, or Instant Client where the server needs it.",
-        OracleDriver::InstantClient => "It must be installed on the machine that runs Penstock.",
+        OracleDriver::Auto => t("The built-in driver, or Instant Client where the server needs it."),
+        OracleDriver::InstantClient => t("It must be installed on the machine that runs Penstock."),
     };
     view! {
         <div class="flex flex-col gap-1">
-            <Select label="Driver" id=format!("{side}.driver") options=options.to_vec() value />
+            <Select label=t("Driver") id=format!("{side}.driver") options=options.to_vec() value />
             <p class="text-xs text-muted">{hint}</p>
         </div>
     }

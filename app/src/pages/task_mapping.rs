@@ -7,6 +7,8 @@ use penstock_model::{DatabaseKind, Phase, Problem};
 use crate::components::{
     Notice, PageHeader, ProblemNotice, RefusalNotice, SubmitButton, Tone, TypeMapping, load, on_submit, redirect,
 };
+use crate::language::t;
+use crate::pages::access::may_change;
 use crate::remote::{Request, ask, navigator};
 use crate::{api, paths};
 
@@ -21,7 +23,7 @@ pub fn TaskMapping() -> impl IntoView {
         Ok((ask(api::read_setup(id.clone())).await?, ask(api::read_task(id, TableQuery::default())).await?))
     };
     load(paths::task_id(), read, |(setup, detail): (TaskSetup, TaskDetail)| {
-        if Command::Resume.applies_to(setup.state) && setup.form.source_kind() == DatabaseKind::Oracle {
+        if may_change() && Command::Resume.applies_to(setup.state) && setup.form.source_kind() == DatabaseKind::Oracle {
             return view! { <Page setup problem=detail.summary.problem.filter(mends) /> }.into_any();
         }
         redirect(paths::task(&setup.id))
@@ -42,16 +44,18 @@ fn Page(setup: TaskSetup, problem: Option<Problem>) -> impl IntoView {
     };
     let has = |phase| setup.form.objects.phases.contains(&phase);
     let effect = match (has(Phase::Schema), has(Phase::Full)) {
-        (true, true) => {
+        (true, true) => t(
             "On Resume, a table whose types have changed is dropped at the destination and copied again. One that this \
-             task did not create is left alone: alter it yourself first."
+             task did not create is left alone: alter it yourself first.",
+        ),
+        (true, false) => t("This task has no full copy to refill a table with, so only the rounding can be changed."),
+        (false, _) => {
+            t("This task does not create tables. Give the destination's column its new type before you resume.")
         }
-        (true, false) => "This task has no full copy to refill a table with, so only the rounding can be changed.",
-        (false, _) => "This task does not create tables. Give the destination's column its new type before you resume.",
     };
     let mention = problem.as_ref().map(|problem| problem.message.clone()).unwrap_or_default();
     view! {
-        <PageHeader title="Edit column types" subtitle=setup.form.connections.name />
+        <PageHeader title=t("Edit column types") subtitle=setup.form.connections.name />
         {problem.map(|problem| view! { <ProblemNotice problem /> })}
         <form class="flex flex-col gap-4" novalidate on:submit=on_submit(save)>
             <TypeMapping task=setup.id.clone() form request mention />
@@ -59,8 +63,8 @@ fn Page(setup: TaskSetup, problem: Option<Problem>) -> impl IntoView {
             <div class="sticky bottom-0 -mb-6 flex flex-col gap-3 border-t border-line bg-page py-3">
                 <RefusalNotice refusal=move || request.refusal() beside_fields=true />
                 <div class="flex justify-end gap-2">
-                    <a class="button" href=paths::task(&setup.id)>"Cancel"</a>
-                    <SubmitButton label="Save overrides" request />
+                    <a class="button" href=paths::task(&setup.id)>{t("Cancel")}</a>
+                    <SubmitButton label=t("Save overrides") request />
                 </div>
             </div>
         </form>

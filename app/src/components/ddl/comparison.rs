@@ -7,6 +7,8 @@ use penstock_model::console::DdlEntry;
 use penstock_model::{DdlItem, DdlState};
 use web_sys::HtmlElement;
 
+use crate::language::{t, tf, told};
+
 /// How much stays in view above a marked line.
 const LEAD_IN_PX: i32 = 60;
 
@@ -16,13 +18,14 @@ pub fn reasons(entry: &DdlEntry) -> Option<AnyView> {
         view! {
             <p class="whitespace-pre-wrap wrap-anywhere">
                 {lead.map(|lead| view! { <span class="font-medium text-bad">{lead}</span> })}
-                {text.clone()}
+                {told(text)}
             </p>
         }
     };
     // An edit takes the place of the translation, and of its obstacles.
     let obstacles = entry.item.obstacles.iter().filter(|_| entry.edit().is_none());
-    let obstacles = obstacles.map(|it| line(it.line.map(|number| format!("Line {number}: ")), &it.construct));
+    let obstacles =
+        obstacles.map(|it| line(it.line.map(|number| tf!("Line {number}: ", number = number)), &it.construct));
     let error = entry.item.error.iter().filter(|_| entry.is_problem()).map(|error| line(None, error));
     let lines: Vec<_> = obstacles.chain(error).collect();
     (!lines.is_empty()).then(|| view! { <div class="flex flex-col gap-0.5">{lines}</div> }.into_any())
@@ -31,17 +34,17 @@ pub fn reasons(entry: &DdlEntry) -> Option<AnyView> {
 pub fn original(item: &DdlItem) -> Option<AnyView> {
     let marked = item.obstacles.iter().filter_map(|it| it.line).collect();
     (!item.original.is_empty())
-        .then(|| view! { <Listing title="Original" sql=item.original.clone() marked /> }.into_any())
+        .then(|| view! { <Listing title=t("Original") sql=item.original.clone() marked /> }.into_any())
 }
 
 pub fn comparison(entry: &DdlEntry) -> AnyView {
     let title = match entry.edit() {
-        Some(_) => "Your edit",
-        None if !entry.item.obstacles.is_empty() => "Draft of the translation",
-        None if entry.item.original.is_empty() && entry.item.state != DdlState::Skipped => "At the destination",
-        None => "Translation",
+        Some(_) => t("Your edit"),
+        None if !entry.item.obstacles.is_empty() => t("Draft of the translation"),
+        None if entry.item.original.is_empty() && entry.item.state != DdlState::Skipped => t("At the destination"),
+        None => t("Translation"),
     };
-    let notes = entry.item.notes.iter().map(|note| view! { <p class="text-muted wrap-anywhere">{note.clone()}</p> });
+    let notes = entry.item.notes.iter().map(|note| view! { <p class="text-muted wrap-anywhere">{told(note)}</p> });
     view! {
         {notes.collect_view()}
         <div class="side-by-side">
@@ -69,7 +72,7 @@ fn Listing(title: &'static str, sql: String, marked: Vec<u32>) -> impl IntoView 
         false => view! { <span>{format!("{text}\n")}</span> }.into_any(),
     };
     let lines = match sql.trim().is_empty() {
-        true => view! { <i class="px-3 text-muted">"None"</i> }.into_any(),
+        true => view! { <i class="px-3 text-muted">{t("None")}</i> }.into_any(),
         false => (1..).zip(sql.lines()).map(line).collect_view().into_any(),
     };
     view! {

@@ -4,20 +4,23 @@ use leptos::prelude::*;
 use penstock_model::console::{DdlChoice, DdlEntry};
 use penstock_model::{DdlState, TaskState};
 
-use super::Decisions;
 use super::comparison::{comparison, reasons};
 use super::questions::Question;
+use super::{Decisions, kind_and_name, title};
 use crate::components::{Badge, Icon, Tone};
+use crate::language::t;
+use crate::pages::access::may_change;
 
 #[component]
 pub fn Entry(entry: Memo<DdlEntry>, decisions: Decisions, is_open: bool) -> impl IntoView {
     let (first, is_open) = (entry.get_untracked(), RwSignal::new(is_open));
-    let (kind, name) = first.kind_and_name();
-    let (kind, name) = (format!("{kind} "), name.to_owned());
+    let (kind, name) = kind_and_name(&first);
+    let kind = format!("{kind} ");
     let tags = move || {
         let entry = entry.read();
         let notes = entry.item.notes.len();
-        let tags = [entry.edit().map(|_| "Edited".into()), (notes > 0).then(|| crate::format::counted(notes, "note"))];
+        let tags =
+            [entry.edit().map(|_| t("Edited").into()), (notes > 0).then(|| crate::format::counted(notes, "note"))];
         let tag = |text: String| {
             let class = "flex-none rounded-sm border border-line bg-sunken px-1.5 text-xs text-muted";
             view! { <span class=class>{text}</span> }
@@ -31,7 +34,7 @@ pub fn Entry(entry: Memo<DdlEntry>, decisions: Decisions, is_open: bool) -> impl
             .then(|| view! { <div class="flex flex-col gap-2 pr-4 pb-3 pl-10">{reasons} {sql}</div> })
     };
     view! {
-        <li class="border-t border-line" aria-label=first.item.id.clone()>
+        <li class="border-t border-line" aria-label=title(&first)>
             <div class="flex min-h-10 flex-wrap items-center gap-x-3 px-4 py-1.5">
                 <button
                     type="button"
@@ -56,32 +59,34 @@ pub fn Entry(entry: Memo<DdlEntry>, decisions: Decisions, is_open: bool) -> impl
 
 fn badge(entry: &DdlEntry, task: TaskState) -> AnyView {
     let (tone, icon, text) = match (entry.item.state, task) {
-        (DdlState::Planned, TaskState::Draft) => (Tone::Good, Icon::Check, "Will be created"),
+        (DdlState::Planned, TaskState::Draft) => (Tone::Good, Icon::Check, t("Will be created")),
         (DdlState::Planned, TaskState::Paused | TaskState::Failed) if entry.is_skipped() => {
-            (Tone::Neutral, Icon::Waiting, "Skipped on Resume")
+            (Tone::Neutral, Icon::Waiting, t("Skipped on Resume"))
         }
-        (DdlState::Planned, TaskState::Paused | TaskState::Failed) => (Tone::Neutral, Icon::Waiting, "Tried on Resume"),
-        (DdlState::Planned, _) => (Tone::Accent, Icon::Waiting, "Waiting"),
-        (DdlState::Created, _) if entry.kind_and_name().0 == "statement" => (Tone::Good, Icon::Passed, "Applied"),
-        (DdlState::Created, _) => (Tone::Good, Icon::Passed, "Created"),
-        (DdlState::Stored, _) => (Tone::Neutral, Icon::Flag, "Waits for the finish"),
-        (DdlState::Failed, TaskState::Draft) => (Tone::Bad, Icon::Failed, "Cannot be translated"),
-        (DdlState::Failed, _) => (Tone::Bad, Icon::Failed, "Failed"),
-        (DdlState::Blocking, _) => (Tone::Bad, Icon::Failed, "Blocking"),
-        (DdlState::Skipped, _) => (Tone::Warn, Icon::Alert, "Skipped"),
+        (DdlState::Planned, TaskState::Paused | TaskState::Failed) => {
+            (Tone::Neutral, Icon::Waiting, t("Tried on Resume"))
+        }
+        (DdlState::Planned, _) => (Tone::Accent, Icon::Waiting, t("Waiting")),
+        (DdlState::Created, _) if entry.kind_and_name().0 == "statement" => (Tone::Good, Icon::Passed, t("Applied")),
+        (DdlState::Created, _) => (Tone::Good, Icon::Passed, t("Created")),
+        (DdlState::Stored, _) => (Tone::Neutral, Icon::Flag, t("Waits for the finish")),
+        (DdlState::Failed, TaskState::Draft) => (Tone::Bad, Icon::Failed, t("Cannot be translated")),
+        (DdlState::Failed, _) => (Tone::Bad, Icon::Failed, t("Failed")),
+        (DdlState::Blocking, _) => (Tone::Bad, Icon::Failed, t("Blocking")),
+        (DdlState::Skipped, _) => (Tone::Warn, Icon::Alert, t("Skipped")),
     };
     view! { <Badge tone icon text /> }.into_any()
 }
 
 fn buttons(entry: DdlEntry, decisions: Decisions) -> AnyView {
     let task = decisions.state.get();
-    let retry = if task == TaskState::Paused { "Resume and retry" } else { "Retry" };
-    let undo = if entry.is_skipped() { "Undo skip" } else { "Undo edit" };
+    let retry = if task == TaskState::Paused { t("Resume and retry") } else { t("Retry") };
+    let undo = if entry.is_skipped() { t("Undo skip") } else { t("Undo edit") };
     let choices = [
         (undo, DdlChoice::Undo),
-        ("Edit", DdlChoice::Edit(String::new())),
+        (t("Edit"), DdlChoice::Edit(String::new())),
         (retry, DdlChoice::Retry),
-        ("Skip", DdlChoice::Skip),
+        (t("Skip"), DdlChoice::Skip),
     ];
     let button = |(label, choice): (&'static str, DdlChoice)| {
         let entry = entry.clone();
@@ -98,5 +103,10 @@ fn buttons(entry: DdlEntry, decisions: Decisions) -> AnyView {
             </button>
         }
     };
-    choices.into_iter().filter(|(_, choice)| entry.allows(choice, task)).map(button).collect_view().into_any()
+    choices
+        .into_iter()
+        .filter(|(_, choice)| may_change() && entry.allows(choice, task))
+        .map(button)
+        .collect_view()
+        .into_any()
 }

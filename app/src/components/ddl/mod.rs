@@ -13,6 +13,7 @@ pub use self::questions::DdlQuestions;
 use self::questions::Question;
 use super::{Pager, SearchBox};
 use crate::api;
+use crate::language::{t, tf};
 use crate::remote::{Request, ask};
 
 /// What the items of one page share. It outlives them, so a dialog stays open while the list changes.
@@ -50,10 +51,22 @@ impl Decisions {
     }
 }
 
+/// In the page's language: `view` and `shop.totals`, or `statement` and `at binlog.000002:4`.
+fn kind_and_name(entry: &DdlEntry) -> (&str, String) {
+    let (kind, name) = entry.kind_and_name();
+    let place = name.strip_prefix("at ").filter(|_| kind == "statement");
+    (t(kind), place.map_or_else(|| name.into(), |place| tf!("at {place}", place = place)))
+}
+
+fn title(entry: &DdlEntry) -> String {
+    let (kind, name) = kind_and_name(entry);
+    format!("{kind} {name}")
+}
+
 #[component]
 pub fn DdlSearch(query: RwSignal<DdlQuery>) -> impl IntoView {
     let on_search = move |search| query.set(DdlQuery { search, ..DdlQuery::default() });
-    view! { <div class="flex w-64"><SearchBox label="Search objects" on_search /></div> }
+    view! { <div class="flex w-64"><SearchBox label=t("Search objects") on_search /></div> }
 }
 
 /// `unfolded` is how many problems the list may have for their SQL to be shown unasked.
@@ -85,7 +98,8 @@ pub fn DdlList(
         (Memo::new(move |_| page.read().entries.clone()), Memo::new(move |_| page.read().matching));
     let nothing = move || {
         (matching.get() == 0 && !query.read().search.trim().is_empty()).then(|| {
-            view! { <p class="border-t border-line p-6 text-center text-muted">"No object matches the search."</p> }
+            let text = t("No object matches the search.");
+            view! { <p class="border-t border-line p-6 text-center text-muted">{text}</p> }
         })
     };
     view! {

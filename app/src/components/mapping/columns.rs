@@ -7,6 +7,8 @@ use penstock_model::{ColumnMapping, ColumnOverride, TableMapping};
 use super::state::{State, full_name};
 use crate::components::{CodeBlock, Icon, Notice, Tone, Waiting, keep_from_submitting};
 use crate::format;
+use crate::language::{t, tf, told};
+use crate::pages::access::may_change;
 
 #[component]
 pub fn Columns(state: State, table: SourceTable) -> impl IntoView {
@@ -23,7 +25,7 @@ pub fn Columns(state: State, table: SourceTable) -> impl IntoView {
     let is_waiting = move || !current.get() && state.request.refusal().is_none();
     let fault = Memo::new(move |_| mapping.read().fault.clone());
     let notes = move || {
-        let notes = mapping.read().notes.iter().map(|note| view! { <p>{note.clone()}</p> }).collect::<Vec<_>>();
+        let notes = mapping.read().notes.iter().map(|note| view! { <p>{told(note)}</p> }).collect::<Vec<_>>();
         (!notes.is_empty()).then(|| view! { <Notice tone=Tone::Neutral>{notes}</Notice> })
     };
     let (create, is_shown) = (Memo::new(move |_| mapping.read().create.clone()), RwSignal::new(false));
@@ -37,17 +39,17 @@ pub fn Columns(state: State, table: SourceTable) -> impl IntoView {
                 <p class="flex-1 text-muted wrap-anywhere">{destination}</p>
                 <span class="text-muted">{move || (known.get() && is_waiting()).then(|| Icon::Spinner.view())}</span>
             </div>
-            {move || (!known.get() && is_waiting()).then(|| view! { <Waiting text="Reading its columns…" /> })}
+            {move || (!known.get() && is_waiting()).then(|| view! { <Waiting text=t("Reading its columns…") /> })}
             <Show when=move || !mapping.read().columns.is_empty()>
                 <div class="overflow-x-auto border-t border-line">
                     <table class="data dense">
                         <thead>
                             <tr>
-                                <th>"Column"</th>
-                                <th>"Oracle type"</th>
-                                <th>"Destination type"</th>
-                                <th class="w-44">"Override"</th>
-                                <th class="w-12">"Round"</th>
+                                <th>{t("Column")}</th>
+                                <th>{t("Oracle type")}</th>
+                                <th>{t("Destination type")}</th>
+                                <th class="w-44">{t("Override")}</th>
+                                <th class="w-12">{t("Round")}</th>
                             </tr>
                         </thead>
                         <For each=names key=Clone::clone children=row />
@@ -55,7 +57,7 @@ pub fn Columns(state: State, table: SourceTable) -> impl IntoView {
                 </div>
             </Show>
             <div class="flex flex-col gap-3 border-t border-line px-4 py-3" hidden=move || !has_footer()>
-                {move || fault.get().map(|fault| view! { <Notice tone=Tone::Bad>{fault}</Notice> })}
+                {move || fault.get().map(|fault| view! { <Notice tone=Tone::Bad>{told(&fault)}</Notice> })}
                 {notes}
                 <Show when=move || create.read().is_some()>
                     <button
@@ -99,7 +101,8 @@ fn Row(
                 <input
                     type="checkbox"
                     class="align-middle"
-                    aria-label=format!("Round {}", name.get_value())
+                    disabled=!may_change()
+                    aria-label=tf!("Round {column}", column = name.get_value())
                     prop:checked=move || chosen.read().round
                     on:change=move |event| edit(&|it| it.round = event_target_checked(&event))
                 />
@@ -116,13 +119,13 @@ fn Row(
         match destination_type {
             Some(becomes) => view! { <code class=class>{becomes}</code> }.into_any(),
             None if fault.is_some() => format::NOTHING.into_any(),
-            None => view! { <span class="text-xs text-muted">"Left out"</span> }.into_any(),
+            None => view! { <span class="text-xs text-muted">{t("Left out")}</span> }.into_any(),
         }
     };
     let message = move || {
         let ColumnMapping { fault, note, .. } = column.get();
         let class = if fault.is_some() { "text-xs font-medium text-bad" } else { "text-xs text-muted" };
-        let text = fault.or(note)?;
+        let text = told(&fault.or(note)?);
         Some(view! { <tr class="remark"><td /><td colspan="4" id=message_id() class=class>{text}</td></tr> })
     };
     // No type brings back a column that is left out.
@@ -146,11 +149,12 @@ fn Row(
                             autocomplete="off"
                             spellcheck="false"
                             maxlength="100"
-                            aria-label=format!("Type of {}", name.get_value())
+                            disabled=!may_change()
+                            aria-label=tf!("Type of {column}", column = name.get_value())
                             aria-invalid=move || column.read().fault.is_some().to_string()
                             aria-describedby=message_id()
-                            placeholder=move || chosen.read().destination_type.is_none().then_some("Usual type")
-                            title=move || column.get().usual_type.map(|usual| format!("Usually {usual}"))
+                            placeholder=move || chosen.read().destination_type.is_none().then_some(t("Usual type"))
+                            title=move || column.get().usual_type.map(|usual| tf!("Usually {usual}", usual = usual))
                             prop:value=move || chosen.get().destination_type.unwrap_or_default()
                             on:input=set_type
                             on:keydown=keep_from_submitting

@@ -11,6 +11,8 @@ use self::columns::Columns;
 use self::state::{State, full_name};
 use super::{FieldMessage, Icon, Pager, RefusalNotice, SearchBox, Section, Waiting};
 use crate::format;
+use crate::language::{t, tf};
+use crate::pages::access::may_change;
 use crate::remote::Request;
 
 /// `request` is the one that submits the form. The table that `mention` names is opened first.
@@ -29,14 +31,17 @@ pub fn TypeMapping(
         let again = move |_| untrack(|| state.read(mention.clone()));
         Some(view! {
             <RefusalNotice refusal=Some(refusal) />
-            <button type="button" class="button self-start" on:click=again>{Icon::Retry.view()} "Try again"</button>
+            <button type="button" class="button self-start" on:click=again>
+                {Icon::Retry.view()}
+                {t("Try again")}
+            </button>
         })
     };
     let count = Memo::new(move |_| state.tables.read().as_ref().map(Vec::len));
     let panes = move || match count.get() {
         None if state.request.refusal().is_some() => ().into_any(),
-        None => view! { <Waiting text="Reading the source's tables…" /> }.into_any(),
-        Some(0) => advice("The selected schemas have no tables yet. Those added later get the usual types."),
+        None => view! { <Waiting text=t("Reading the source's tables…") /> }.into_any(),
+        Some(0) => advice(t("The selected schemas have no tables yet. Those added later get the usual types.")),
         Some(_) => view! {
             <div class="grid items-start gap-3 lg:grid-cols-[16rem_1fr]">
                 <TableList state />
@@ -47,14 +52,14 @@ pub fn TypeMapping(
     };
     view! {
         <Section
-            title="Column types"
-            hint="A value that does not fit its type stops the task. Nothing is rounded unless you tick Round."
+            title=t("Column types")
+            hint=t("A value that does not fit its type stops the task. Nothing is rounded unless you tick Round.")
         >
             {trouble}
             {panes}
         </Section>
         <Show when=move || form.read().overrides().next().is_some() || request.field_error(field).is_some()>
-            <Section title="Overrides">
+            <Section title=t("Overrides")>
                 <FieldMessage field request />
                 <Overrides state />
             </Section>
@@ -71,16 +76,16 @@ fn TableList(state: State) -> impl IntoView {
     let pages = move || state.matches.read().len().div_ceil(MappingForm::PAGE_SIZE);
     let search_box = move || {
         state.search_cleared.track();
-        view! { <SearchBox label="Search tables" on_search=move |text: String| state.search(&text) /> }
+        view! { <SearchBox label=t("Search tables") on_search=move |text: String| state.search(&text) /> }
     };
     view! {
-        <div class="min-w-0 rounded-lg border border-line" role="group" aria-label="Tables">
+        <div class="min-w-0 rounded-lg border border-line" role="group" aria-label=t("Tables")>
             <div class="flex h-12 items-center border-b border-line px-2">
                 {search_box}
             </div>
             <div class="flex flex-col p-1.5">
                 <For each=move || state.visible.get() key=Clone::clone let:table><TableLine state table /></For>
-                {move || state.visible.read().is_empty().then(|| advice("No table matches the search."))}
+                {move || state.visible.read().is_empty().then(|| advice(t("No table matches the search.")))}
             </div>
             <Pager page=(state.page.into(), state.page.into()) pages />
         </div>
@@ -93,9 +98,9 @@ fn TableLine(state: State, table: SourceTable) -> impl IntoView {
     let mark = Memo::new(move |_| {
         let table = table.get_value();
         match state.with_mapping(&table, |it| it.fault.is_some() || it.columns.iter().any(|it| it.fault.is_some())) {
-            Some(true) => Some((Icon::Failed, "text-bad", "Has a fault")),
+            Some(true) => Some((Icon::Failed, "text-bad", t("Has a fault"))),
             _ if state.form.read().only(&[table]).column_types.is_empty() => None,
-            _ => Some((Icon::Pencil, "text-accent", "Has overrides")),
+            _ => Some((Icon::Pencil, "text-accent", t("Has overrides"))),
         }
     });
     let mark = move || {
@@ -125,7 +130,7 @@ fn Overrides(state: State) -> impl IntoView {
     let line = move |column: ColumnOverride| {
         let (becomes, table) = (format::overridden_type(&column), (column.database, column.table));
         let (name, opened) = (format!("{}.{}", full_name(&table), column.column), table.clone());
-        let label = format!("Remove the override of {name}");
+        let label = tf!("Remove the override of {column}", column = name);
         let remove = move |_| {
             let reset = |it: &mut ColumnOverride| (it.destination_type, it.round) = (None, false);
             state.form.write().edit_column(&table, &column.column, reset);
@@ -140,7 +145,13 @@ fn Overrides(state: State) -> impl IntoView {
                     {name}
                 </button>
                 <code class="min-w-0 truncate text-xs">{becomes}</code>
-                <button type="button" class="p-1 text-muted hover:text-ink" aria-label=label on:click=remove>
+                <button
+                    type="button"
+                    class="p-1 text-muted hover:text-ink"
+                    hidden=!may_change()
+                    aria-label=label
+                    on:click=remove
+                >
                     {Icon::Close.view()}
                 </button>
             </li>

@@ -7,6 +7,8 @@ use penstock_model::console::{DdlCounts, DdlPage, DdlQuery};
 use penstock_model::{LeftBehind, TaskState};
 
 use crate::components::{DdlList, DdlQuestions, DdlSearch, Decisions, Icon, Pager, RefusalNotice, Tone, Waiting};
+use crate::language::{t, tf};
+use crate::pages::access::may_change;
 use crate::remote::{Live, Request, ask};
 use crate::{api, format, paths};
 
@@ -32,29 +34,33 @@ pub fn Assessment(task: String, creates_schema: bool) -> impl IntoView {
     let refusal = Memo::new(move |_| request.refusal().or(live.stale.get()).or(decisions.request.refusal()));
     let is_waiting = Memo::new(move |_| !is_known.get() && refusal.read().is_none());
     let subtitle = move || match page.read().assessed_at_ms {
-        Some(at_ms) => format!("The DDL that will run, from the source as it was at {}.", format::time(at_ms)),
-        None => "The DDL that will run, and what will not migrate.".into(),
+        Some(at_ms) => tf!("The DDL that will run, from the source as it was at {time}.", time = format::time(at_ms)),
+        None => t("The DDL that will run, and what will not migrate.").into(),
     };
     view! {
-        <section class="card" aria-label="Assessment">
+        <section class="card" aria-label=t("Assessment")>
             <div class="flex flex-wrap items-center gap-2 p-4">
                 <div class="mr-auto">
-                    <h2 class="font-semibold">"Assessment"</h2>
+                    <h2 class="font-semibold">{t("Assessment")}</h2>
                     <p class="text-muted">{subtitle}</p>
                 </div>
-                <button type="button" class="button" disabled=is_waiting on:click=again>
-                    {Icon::Retry.view()}
-                    "Assess again"
-                </button>
+                <Show when=may_change>
+                    <button type="button" class="button" disabled=is_waiting on:click=again>
+                        {Icon::Retry.view()}
+                        {t("Assess again")}
+                    </button>
+                </Show>
                 <Show when=move || is_known.get()>
                     <a class="button" href=paths::assessment_script(&id.read_value()) rel="external" download="">
                         {Icon::Download.view()}
-                        "Export"
+                        {t("Export")}
                     </a>
                 </Show>
             </div>
             <Show when=move || refusal.read().is_some()><div class="px-4 pb-4"><RefusalNotice refusal /></div></Show>
-            <Show when=move || is_waiting.get()><Waiting text="Reading and translating the source's schema…" /></Show>
+            <Show when=move || is_waiting.get()>
+                <Waiting text=t("Reading and translating the source's schema…") />
+            </Show>
             <Show when=move || is_known.get()>
                 <Figures page />
                 <div class="flex flex-wrap items-center justify-between gap-3 border-t border-line px-4 py-2.5">
@@ -71,10 +77,10 @@ pub fn Assessment(task: String, creates_schema: bool) -> impl IntoView {
 
 fn verdict(counts: &DdlCounts, creates_schema: bool) -> &'static str {
     match (counts.problems(), counts.to_create() + counts.skipped) {
-        _ if !creates_schema => "Without the schema phase, nothing is created at the start.",
-        (0, 0) => "The selection has nothing to create yet.",
-        (0, _) => "Nothing needs your decision.",
-        _ => "Edit or skip what cannot be translated, now or after the start. Views and routines hold up no rows.",
+        _ if !creates_schema => t("Without the schema phase, nothing is created at the start."),
+        (0, 0) => t("The selection has nothing to create yet."),
+        (0, _) => t("Nothing needs your decision."),
+        _ => t("Edit or skip what cannot be translated, now or after the start. Views and routines hold up no rows."),
     }
 }
 
@@ -94,10 +100,10 @@ fn Figures(page: RwSignal<DdlPage>) -> impl IntoView {
         let DdlPage { counts, kinds, .. } = &*page.read();
         let kinds: Vec<_> = kinds.iter().map(|(kind, count)| format::counted(*count, kind)).collect();
         vec![
-            figure("To create", counts.to_create(), None, kinds.join(", ")),
-            figure("Cannot be translated", counts.problems(), Some(Tone::Bad), String::new()),
-            figure("Skipped", counts.skipped, Some(Tone::Warn), String::new()),
-            figure("Will not migrate", counts.left_behind, Some(Tone::Warn), String::new()),
+            figure(t("To create"), counts.to_create(), None, kinds.join(", ")),
+            figure(t("Cannot be translated"), counts.problems(), Some(Tone::Bad), String::new()),
+            figure(t("Skipped"), counts.skipped, Some(Tone::Warn), String::new()),
+            figure(t("Will not migrate"), counts.left_behind, Some(Tone::Warn), String::new()),
         ]
     };
     view! { <div class="grid grid-cols-2 gap-x-6 gap-y-3 px-4 pb-4 md:grid-cols-4">{figures}</div> }
@@ -105,24 +111,26 @@ fn Figures(page: RwSignal<DdlPage>) -> impl IntoView {
 
 #[component]
 fn NotMigrated(page: RwSignal<DdlPage>, query: RwSignal<DdlQuery>) -> impl IntoView {
-    let line = |LeftBehind { kind, name }| {
+    let line = |LeftBehind { kind, name }: LeftBehind| {
         view! {
             <li class="wrap-anywhere">
-                <span class="text-muted">{format!("{kind} ")}</span>
+                <span class="text-muted">{format!("{} ", t(&kind))}</span>
                 <span class="font-medium">{name}</span>
             </li>
         }
     };
     let matching = Memo::new(move |_| page.read().matching_left_behind);
     view! {
-        <section class="card" aria-label="Will not migrate">
+        <section class="card" aria-label=t("Will not migrate")>
             <div class="px-4 pt-4">
-                <h2 class="font-semibold">"Will not migrate"</h2>
-                <p class="text-muted">"No task carries these. Replace those that the application needs."</p>
+                <h2 class="font-semibold">{t("Will not migrate")}</h2>
+                <p class="text-muted">{t("No task carries these. Replace those that the application needs.")}</p>
             </div>
             <ul class="grid gap-x-6 gap-y-1 p-4 md:grid-cols-2 xl:grid-cols-3">
                 {move || page.read().left_behind.iter().cloned().map(line).collect_view()}
-                <Show when=move || matching.get() == 0><li class="text-muted">"None matches the search."</li></Show>
+                <Show when=move || matching.get() == 0>
+                    <li class="text-muted">{t("None matches the search.")}</li>
+                </Show>
             </ul>
             <Pager
                 page=slice!(query.left_behind_page)

@@ -4,6 +4,7 @@ use penstock_model::console::{FormPart, SavedConnection, TaskSetup, WizardStep};
 use super::autosave::Autosave;
 use super::frame::{Frame, detour};
 use crate::components::{Endpoints, EndpointsState, load};
+use crate::language::t;
 use crate::remote::{Request, ask, navigator};
 use crate::{api, paths};
 
@@ -36,8 +37,8 @@ fn Page(setup: TaskSetup, saved: Vec<SavedConnection>) -> impl IntoView {
             step=WizardStep::Connections
             source=state.source_kind()
             reached=setup.reached
-            subtitle="Name the task, and say where the data comes from and where it goes."
-            action="Test connectivity and proceed"
+            subtitle=t("Name the task, and say where the data comes from and where it goes.")
+            action=t("Test connectivity and proceed")
             request
             autosave
             on_proceed=test

@@ -7,6 +7,7 @@ use penstock_model::{DatabaseSelection, Distribution, PolardbxSettings, TableDis
 
 use crate::components::{FieldMessage, Section, Select, TextField};
 use crate::format;
+use crate::language::t;
 use crate::remote::Request;
 
 const DISTRIBUTIONS: [Distribution; 3] = [Distribution::Single, Distribution::Broadcast, Distribution::Key];
@@ -26,12 +27,12 @@ pub fn Distributions(
     let row = move |index| view! { <Row form index databases=databases.get_value() request /> };
     view! {
         <Section
-            title="PolarDB-X tables"
-            hint="A table is partitioned by its primary key unless you choose otherwise here. Single keeps it on one \
-                  data node, and broadcast on every one, which suits small tables that are joined often."
+            title=t("PolarDB-X tables")
+            hint=t("A table is partitioned by its primary key unless you choose otherwise here. Single keeps it on one \
+                  data node, and broadcast on every one, which suits small tables that are joined often.")
         >
             {move || (0..count.get()).map(row).collect_view()}
-            <button type="button" class="button self-start" on:click=add>"Choose for a table"</button>
+            <button type="button" class="button self-start" on:click=add>{t("Choose for a table")}</button>
         </Section>
     }
 }
@@ -87,17 +88,23 @@ fn Row(form: RwSignal<SettingsForm>, index: usize, mut databases: Vec<String>, r
     view! {
         <div class="grid items-start gap-3 md:grid-cols-[1fr_1fr_1fr_1fr_auto]">
             <div class="flex min-w-0 flex-col gap-1">
-                <Select label="Database" id=field("database") options=databases value=database />
+                <Select label=t("Database") id=field("database") options=databases value=database />
                 <FieldMessage field=field("database") request />
             </div>
-            <TextField label="Table" field=field("table") value=table request />
-            <Select label="Distribution" id=field("distribution") options=distributions value=distribution />
+            <TextField label=t("Table") field=field("table") value=table request />
+            <Select label=t("Distribution") id=field("distribution") options=distributions value=distribution />
             <div>
                 <Show when=move || choice.read().distribution == Distribution::Key>
-                    <TextField label="Key columns" field=field("columns") value=typed_columns request placeholder="a, b" />
+                    <TextField
+                        label=t("Key columns")
+                        field=field("columns")
+                        value=typed_columns
+                        request
+                        placeholder="a, b"
+                    />
                 </Show>
             </div>
-            <button type="button" class="button md:mt-6" on:click=remove>"Remove"</button>
+            <button type="button" class="button md:mt-6" on:click=remove>{t("Remove")}</button>
         </div>
     }
 }

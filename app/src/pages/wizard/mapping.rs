@@ -6,6 +6,7 @@ use super::autosave::Autosave;
 use super::frame::{Frame, complete, load_step};
 use crate::components::{Choice, Section, TypeMapping};
 use crate::format;
+use crate::language::t;
 use crate::remote::Request;
 
 #[component]
@@ -24,20 +25,21 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             step=WizardStep::Mapping
             source
             reached=setup.reached
-            subtitle="See what Oracle's names and types become, and change what does not suit."
-            action="Next: Advanced settings"
+            subtitle=t("See what Oracle's names and types become, and change what does not suit.")
+            action=t("Next: Advanced settings")
             request
             autosave
             on_proceed
         >
             <div class="grid gap-4 md:grid-cols-2">
-                <Section title="Letter case of names"><LetterCase form /></Section>
-                <Section title="Values that may not fit">
+                <Section title=t("Letter case of names")><LetterCase form /></Section>
+                <Section title=t("Values that may not fit")>
                     <Choice
                         kind="checkbox"
-                        title="Scan values in the precheck"
-                        explanation="Finds numbers and times with more digits than their new type holds, before the copy
-                                     meets them. It reads every row of the tables concerned, so it can take long."
+                        title=t("Scan values in the precheck")
+                        explanation=t("Finds numbers and times with more digits than their new type holds, before the \
+                                       copy meets them. It reads every row of the tables concerned, so it can take \
+                                       long.")
                         checked=move || form.read().scan_values
                         on_change=move || form.write().scan_values ^= true
                     />
@@ -59,6 +61,8 @@ fn LetterCase(form: RwSignal<MappingForm>) -> impl IntoView {
     };
     view! {
         <div class="grid grid-cols-[auto_1fr] items-center gap-x-4 gap-y-2">{NameCase::ALL.map(choice)}</div>
-        <p class="text-xs text-muted">"For databases, tables, columns and keys. It is fixed once the task starts."</p>
+        <p class="text-xs text-muted">
+            {t("For databases, tables, columns and keys. It is fixed once the task starts.")}
+        </p>
     }
 }

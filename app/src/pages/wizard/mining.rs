@@ -6,6 +6,7 @@ use penstock_model::console::{MiningForm, SettingsForm, StartChoice};
 
 use crate::components::{Choice, FieldMessage, Section, TextField};
 use crate::format;
+use crate::language::{t, tf};
 use crate::remote::Request;
 
 #[component]
@@ -15,22 +16,23 @@ pub fn Mining(form: RwSignal<SettingsForm>, request: Request) -> impl IntoView {
         request.clear_field_error("oracle");
     };
     view! {
-        <Section title="Mining the redo">
+        <Section title=t("Mining the redo")>
             <div class="flex max-w-3xl flex-col gap-2">
                 <Choice
                     kind="checkbox"
-                    title="Mine archived logs only"
-                    explanation="Leaves the online logs alone. A change arrives only once its log has been archived, so
-                                 the lag is as long as the time between log switches."
+                    title=t("Mine archived logs only")
+                    explanation=t("Leaves the online logs alone. A change arrives only once its log has been archived, \
+                                   so the lag is as long as the time between log switches.")
                     checked=move || form.read().mining.archived_logs_only
                     on_change=move || flip(|mining| &mut mining.archived_logs_only)
                 />
                 <FieldMessage field="oracle.archived_logs_only" request />
                 <Choice
                     kind="checkbox"
-                    title="Write a heartbeat table"
-                    explanation="Keeps an idle database's redo moving. Penstock creates PENSTOCK_HEARTBEAT in the
-                                 account's own schema and updates it every second. It is the only write to the source."
+                    title=t("Write a heartbeat table")
+                    explanation=t("Keeps an idle database's redo moving. Penstock creates PENSTOCK_HEARTBEAT in the \
+                                   account's own schema and updates it every second. It is the only write to the \
+                                   source.")
                     checked=move || form.read().mining.heartbeat
                     on_change=move || flip(|mining| &mut mining.heartbeat)
                 />
@@ -51,33 +53,37 @@ pub fn Start(form: RwSignal<SettingsForm>, request: Request) -> impl IntoView {
         view! { <Choice kind="radio" title explanation checked=move || chosen.get() == start on_change /> }
     };
     let reading = move || match form.read().mining.start_point() {
-        Ok(Some(StartPoint::Time(at))) => format!("That is {}.", format::time(at.as_millisecond())),
-        _ => "End it with an offset, or with UTC.".into(),
+        Ok(Some(StartPoint::Time(at))) => tf!("That is {time}.", time = format::time(at.as_millisecond())),
+        _ => t("End it with an offset, or with UTC.").into(),
     };
     let (time, scn) = (slice!(form.mining.start_time), slice!(form.mining.start_scn));
     let input = move || match chosen.get() {
         StartChoice::Now => ().into_any(),
         StartChoice::Time => view! {
             <div class="flex max-w-xs flex-col gap-1">
-                <TextField label="Start time" field value=time request placeholder="2031-05-09 14:00:00 +08:00" />
+                <TextField label=t("Start time") field value=time request placeholder="2031-05-09 14:00:00 +08:00" />
                 <p class="text-xs text-muted">{reading}</p>
             </div>
         }
         .into_any(),
         StartChoice::Scn => view! {
-            <div class="max-w-xs"><TextField label="Start SCN" field value=scn request numeric=true /></div>
+            <div class="max-w-xs"><TextField label=t("Start SCN") field value=scn request numeric=true /></div>
         }
         .into_any(),
     };
     view! {
         <Section
-            title="Where the stream begins"
-            hint="Transactions that commit after this point arrive. Oracle must still have the redo from there on."
+            title=t("Where the stream begins")
+            hint=t("Transactions that commit after this point arrive. Oracle must still have the redo from there on.")
         >
             <div class="flex flex-col gap-2">
-                {choice(StartChoice::Now, "Now", "When the task starts.")}
-                {choice(StartChoice::Time, "At a time", "Oracle finds its SCN to within about 3 seconds.")}
-                {choice(StartChoice::Scn, "At an SCN", "Exact. For example, the one that an export was taken at.")}
+                {choice(StartChoice::Now, t("Now"), t("When the task starts."))}
+                {choice(StartChoice::Time, t("At a time"), t("Oracle finds its SCN to within about 3 seconds."))}
+                {choice(
+                    StartChoice::Scn,
+                    t("At an SCN"),
+                    t("Exact. For example, the one that an export was taken at."),
+                )}
             </div>
             {input}
         </Section>

@@ -6,6 +6,8 @@ use penstock_model::{Check, Finding, Outcome};
 
 use super::frame::{Frame, load_step};
 use crate::components::{Badge, CodeBlock, Dialog, Icon, Notice, RefusalNotice, Tone};
+use crate::language::{t, tf, told};
+use crate::pages::access::may_change;
 use crate::remote::{Live, Request, ask, navigator};
 use crate::{api, format, paths};
 
@@ -37,7 +39,7 @@ pub fn PrecheckStep() -> impl IntoView {
 #[component]
 fn Page(setup: TaskSetup) -> impl IntoView {
     let (id, request, go) = (StoredValue::new(setup.id.clone()), Request::default(), navigator());
-    let (unchecked, source) = (setup.precheck.is_none(), setup.form.source_kind());
+    let (unchecked, source) = (setup.precheck.is_none() && may_change(), setup.form.source_kind());
     let live = Live::new(setup, Duration::from_millis(400), move || api::read_setup(id.get_value()));
     let report = Memo::new(move |_| live.value.read().precheck.clone().unwrap_or_default());
     let state = State { id, live, report, ignored: Memo::new(move |_| live.value.read().ignored.clone()) };
@@ -70,20 +72,22 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             step=WizardStep::Precheck
             source
             reached=Signal::derive(move || live.value.read().reached)
-            subtitle="Penstock looks at both servers for anything that would stop the task. It changes nothing."
-            action="Next: Review"
+            subtitle=t("Penstock looks at both servers for anything that would stop the task. It changes nothing.")
+            action=t("Next: Review")
             blocked=Signal::derive(move || !report.read().allows_start(&state.ignored.read()))
             request
             on_proceed=move || go(paths::wizard(&id.read_value(), WizardStep::Review))
         >
             <RefusalNotice refusal=live.stale />
-            <section class="card" aria-label="Precheck">
+            <section class="card" aria-label=t("Precheck")>
                 <div class="flex flex-wrap items-center gap-x-6 gap-y-3 p-4">
                     <Verdict state running />
-                    <button type="button" class="button" disabled=running on:click=move |_| check()>
-                        {move || if running.get() { Icon::Spinner } else { Icon::Retry }.view()}
-                        "Precheck again"
-                    </button>
+                    <Show when=may_change>
+                        <button type="button" class="button" disabled=running on:click=move |_| check()>
+                            {move || if running.get() { Icon::Spinner } else { Icon::Retry }.view()}
+                            {t("Precheck again")}
+                        </button>
+                    </Show>
                 </div>
                 <ul>
                     <For each=move || checks.get() key=|check| *check let:check><Item state check request /></For>
@@ -101,18 +105,23 @@ fn Verdict(state: State, running: Memo<bool>) -> impl IntoView {
         let report = report.get();
         let (failed, obstacles) = (report.count(Outcome::Failed), report.obstacles(&ignored.read()).len());
         match (running.get(), report.ended_at_ms) {
-            (true, _) => (Tone::Accent, format!("Checking… {} of {}", report.findings.len(), report.planned.len())),
-            (_, None) => (Tone::Neutral, "The present settings have not been checked.".into()),
+            (true, _) => (
+                Tone::Accent,
+                tf!("Checking… {done} of {all}", done = report.findings.len(), all = report.planned.len()),
+            ),
+            (_, None) => (Tone::Neutral, t("The present settings have not been checked.").into()),
             _ if failed > 0 => {
-                (Tone::Bad, format!("Mend {}, then precheck again.", format::counted(failed, "failed item")))
+                (Tone::Bad, tf!("Mend {items}, then precheck again.", items = format::counted(failed, "failed item")))
             }
-            _ if obstacles > 0 => (Tone::Warn, format!("Mend or ignore {}.", format::counted(obstacles, "alert"))),
-            _ => (Tone::Good, "The task is ready to start.".into()),
+            _ if obstacles > 0 => {
+                (Tone::Warn, tf!("Mend or ignore {alerts}.", alerts = format::counted(obstacles, "alert")))
+            }
+            _ => (Tone::Good, t("The task is ready to start.").into()),
         }
     });
     view! {
-        <div class="w-24" role="group" aria-label="Success rate">
-            <p class="text-xs text-muted">"Success rate"</p>
+        <div class="w-24" role="group" aria-label=t("Success rate")>
+            <p class="text-xs text-muted">{t("Success rate")}</p>
             <p class="text-2xl font-semibold tabular-nums">{move || format!("{}%", percent())}</p>
         </div>
         <div class="flex min-w-64 flex-1 flex-col gap-2">
@@ -120,7 +129,7 @@ fn Verdict(state: State, running: Memo<bool>) -> impl IntoView {
                 <p class="font-medium" role="status">{move || verdict.get().1}</p>
                 <p class="text-xs text-muted">{move || report.read().ended_at_ms.map(format::time)}</p>
             </div>
-            <progress aria-label="Items cleared" class=move || verdict.get().0.text() max="100" value=percent />
+            <progress aria-label=t("Items cleared") class=move || verdict.get().0.text() max="100" value=percent />
         </div>
     }
 }
@@ -133,11 +142,11 @@ fn Item(state: State, check: Check, request: Request) -> impl IntoView {
     let (open, confirming) = (RwSignal::new(false), RwSignal::new(false));
     let badge = move || {
         let (tone, icon, text) = match outcome.get() {
-            None => (Tone::Neutral, Icon::Spinner, "Checking"),
-            Some(Outcome::Passed) => (Tone::Good, Icon::Passed, "Passed"),
-            Some(Outcome::Alert) if ignored.get() => (Tone::Neutral, Icon::Alert, "Ignored"),
-            Some(Outcome::Alert) => (Tone::Warn, Icon::Alert, "Alert"),
-            Some(Outcome::Failed) => (Tone::Bad, Icon::Failed, "Failed"),
+            None => (Tone::Neutral, Icon::Spinner, t("Checking")),
+            Some(Outcome::Passed) => (Tone::Good, Icon::Passed, t("Passed")),
+            Some(Outcome::Alert) if ignored.get() => (Tone::Neutral, Icon::Alert, t("Ignored")),
+            Some(Outcome::Alert) => (Tone::Warn, Icon::Alert, t("Alert")),
+            Some(Outcome::Failed) => (Tone::Bad, Icon::Failed, t("Failed")),
         };
         view! { <Badge tone icon text /> }
     };
@@ -151,27 +160,32 @@ fn Item(state: State, check: Check, request: Request) -> impl IntoView {
         let (finding, request) = (finding.get_untracked()?, Request::default());
         let close = move || confirming.try_set(false).map_or((), drop);
         let ignore = move || state.set_ignored(request, check, true, close);
-        let title = format!("Ignore the alert \"{}\"?", check.title());
+        let title = tf!("Ignore the alert \"{title}\"?", title = t(check.title()));
         Some(view! {
-            <Dialog title action="Accept the risk and ignore" request on_confirm=ignore on_close=close>
-                <p class="wrap-anywhere">{finding.found}</p>
-                <Notice tone=Tone::Warn><p class="font-medium">"The risk"</p><p>{finding.risk}</p></Notice>
-                <p class="text-muted">"The choice is stored with the task. You can undo it until the task starts."</p>
+            <Dialog title action=t("Accept the risk and ignore") request on_confirm=ignore on_close=close>
+                <p class="wrap-anywhere">{told(&finding.found)}</p>
+                <Notice tone=Tone::Warn>
+                    <p class="font-medium">{t("The risk")}</p>
+                    <p>{finding.risk.as_deref().map(told)}</p>
+                </Notice>
+                <p class="text-muted">
+                    {t("The choice is stored with the task. You can undo it until the task starts.")}
+                </p>
             </Dialog>
         })
     };
     view! {
-        <li class="border-t border-line px-4 py-2" aria-label=check.title()>
+        <li class="border-t border-line px-4 py-2" aria-label=t(check.title())>
             <div class="grid items-start gap-x-3 md:grid-cols-[6rem_13rem_1fr_auto]">
                 <div class="flex">{badge}</div>
-                <p class="font-medium">{check.title()}</p>
+                <p class="font-medium">{t(check.title())}</p>
                 <p class="wrap-anywhere" class=("text-muted", move || outcome.get() == Some(Outcome::Passed))>
-                    {move || finding.get().map(|finding| finding.found)}
+                    {move || finding.get().map(|finding| told(&finding.found))}
                 </p>
                 <div class="flex gap-4">
-                    <Show when=move || outcome.get() == Some(Outcome::Alert)>
+                    <Show when=move || may_change() && outcome.get() == Some(Outcome::Alert)>
                         <button type="button" class="link" on:click=toggle_ignored>
-                            {move || if ignored.get() { "Undo" } else { "Ignore" }}
+                            {move || if ignored.get() { t("Undo") } else { t("Ignore") }}
                         </button>
                     </Show>
                     <Show when=has_details>
@@ -181,7 +195,7 @@ fn Item(state: State, check: Check, request: Request) -> impl IntoView {
                             aria-expanded=move || open.get().to_string()
                             on:click=move |_| open.set(!open.get_untracked())
                         >
-                            {move || if open.get() { "Hide details" } else { "View details" }}
+                            {move || if open.get() { t("Hide details") } else { t("View details") }}
                         </button>
                     </Show>
                 </div>
@@ -201,19 +215,17 @@ fn details(finding: Finding) -> AnyView {
             </div>
         }
     };
-    let text = |text: String| view! { <p class="whitespace-pre-wrap wrap-anywhere">{text}</p> }.into_any();
+    let text = |text: String| view! { <p class="whitespace-pre-wrap wrap-anywhere">{told(&text)}</p> }.into_any();
     let found = (!finding.details.is_empty()).then(|| {
-        let lines = finding.details.into_iter().map(|line| view! { <li>{line}</li> }).collect_view();
-        part(
-            "Found",
-            view! { <ul class="max-h-48 list-disc overflow-y-auto pl-5 wrap-anywhere">{lines}</ul> }.into_any(),
-        )
+        let lines = finding.details.into_iter().map(|line| view! { <li>{told(&line)}</li> }).collect_view();
+        let class = "max-h-48 list-disc overflow-y-auto pl-5 wrap-anywhere";
+        part(t("Found"), view! { <ul class=class tabindex="0">{lines}</ul> }.into_any())
     });
     view! {
         <div class="flex flex-col gap-3 pt-3 pb-2 md:ml-27">
             {found}
-            {finding.risk.map(|risk| part("Risk", text(risk)))}
-            {finding.remedy.map(|remedy| part("How to mend it", text(remedy)))}
+            {finding.risk.map(|risk| part(t("Risk"), text(risk)))}
+            {finding.remedy.map(|remedy| part(t("How to mend it"), text(remedy)))}
             {finding.sql.map(|text| view! { <CodeBlock text /> })}
         </div>
     }
