@@ -1,5 +1,7 @@
 //! The choice of how each table is spread over a PolarDB-X destination.
 
+use std::collections::BTreeSet;
+
 use leptos::prelude::*;
 use leptos::reactive::wrappers::write::SignalSetter;
 use penstock_model::console::SettingsForm;
@@ -18,7 +20,8 @@ pub fn Distributions(
     selection: Vec<DatabaseSelection>,
     request: Request,
 ) -> impl IntoView {
-    let databases = StoredValue::new(selection.into_iter().map(|it| it.database).collect::<Vec<_>>());
+    let at_destination: BTreeSet<_> = selection.into_iter().map(|it| it.rename.unwrap_or(it.database)).collect();
+    let databases = StoredValue::new(Vec::from_iter(at_destination));
     let count = Memo::new(move |_| form.read().polardbx.tables.len());
     let add = move |_| {
         let database = databases.read_value().first().cloned().unwrap_or_default();
@@ -29,7 +32,8 @@ pub fn Distributions(
         <Section
             title=t("PolarDB-X tables")
             hint=t("A table is partitioned by its primary key unless you choose otherwise here. Single keeps it on one \
-                  data node, and broadcast on every one, which suits small tables that are joined often.")
+                  data node, and broadcast on every one, which suits small tables that are joined often. Use the names \
+                  at the destination.")
         >
             {move || (0..count.get()).map(row).collect_view()}
             <button type="button" class="button self-start" on:click=add>{t("Choose for a table")}</button>
