@@ -24,9 +24,21 @@ pub enum Edit {
 /// A destination table, as the receiver of rows in a source layout.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// Under the source's name, which tells apart the tables that are merged into one.
     pub layout: Arc<Table>,
+    pub name: TableName,
     /// The task created it, so any difference from the layout is a fault.
     pub owned: bool,
+    pub fit: Fit,
+}
+
+/// How a table that the task created matches the layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// Column for column, because it has run the source's own DDL.
+    Mirror,
+    /// It has the layout's columns in any order and character set, and perhaps more.
+    ByName,
 }
 
 /// Unless a variant says otherwise, foreign keys are neither checked nor acted on.
@@ -111,11 +123,20 @@ pub trait DestinationSession: Send {
 
     async fn occupancy(&mut self, table: &TableName) -> Result<Occupancy>;
 
+    /// Of the rows that have the label in the column.
+    async fn share_occupancy(&mut self, table: &TableName, column: &str, label: &str) -> Result<Occupancy>;
+
+    /// Deletes the rows that have the label in the column, and commits. Does nothing if the table does not exist.
+    async fn remove_share(&mut self, table: &TableName, column: &str, label: &str) -> Result<()>;
+
     /// Does nothing if it exists.
     async fn create_database(&mut self, name: &str, charset: &Charset) -> Result<()>;
 
     /// Creates a transactional table without its foreign keys. Does nothing if it exists.
     async fn create_table(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()>;
+
+    /// Adds the columns that the table lacks, and lets them be NULL.
+    async fn add_columns(&mut self, definition: &TableDefinition) -> Result<()>;
 
     /// Builds those of the wanted indexes that are missing.
     async fn add_indexes(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()>;

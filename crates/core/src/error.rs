@@ -41,6 +41,8 @@ pub enum ErrorKind {
     CopyNeeded,
     SourceChanged,
     TaskChanged,
+    /// The names, columns, filter or script that the user chose do not fit a table.
+    SettingsMismatch,
     Fenced,
     CheckpointUnusable,
     Disk,
@@ -109,8 +111,7 @@ impl ErrorKind {
             ),
             Self::RowMissing => (
                 "row-missing",
-                "The destination has drifted from the source. Put the row back and resume, or copy the table \
-                 with a new task.",
+                "The destination has drifted from the source. Put the row back and resume, or copy the table again.",
             ),
             Self::TableMismatch => {
                 ("table-mismatch", "Alter the destination's table to match the source's, then resume the task.")
@@ -146,7 +147,10 @@ impl ErrorKind {
                 "Point the task at its original source and resume it, or copy again with a new task.",
             ),
             Self::TaskChanged => {
-                ("task-changed", "Restore the task's objects and phases, or give it a new id to start afresh.")
+                ("task-changed", "Restore the task's settings, or give it a new id to start afresh.")
+            }
+            Self::SettingsMismatch => {
+                ("settings-mismatch", "Change the table's settings or the ETL script, then start the task again.")
             }
             Self::Fenced => ("fenced", "Run a task in one place only. Stop the other runner before you resume here."),
             Self::CheckpointUnusable => (

@@ -15,7 +15,7 @@ mod value;
 pub use catalog::{Catalog, TableFate};
 pub use change::{Address, RowChange, RowChanges, SchemaChange, SchemaChangeKind, SessionSettings, Statement};
 pub use destination::{
-    Claim, Destination, DestinationSession, DestinationTraits, Edit, Indexes, Occupancy, Target, Write,
+    Claim, Destination, DestinationSession, DestinationTraits, Edit, Fit, Indexes, Occupancy, Target, Write,
 };
 pub use error::{Error, ErrorKind, Result, RetryClass};
 pub use filter::{FilterCases, FilterPart, RowFilter};

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use penstock_model::DatabaseSelection;
+use penstock_model::{DatabaseSelection, TableSelection};
 use serde::{Deserialize, Serialize};
 
 use crate::TableName;
@@ -15,6 +15,14 @@ impl Selection {
             object.only_tables().map(|tables| tables.iter().map(|table| table.name.clone()).collect())
         };
         Self(objects.iter().map(|object| (object.database.clone(), tables(object))).collect())
+    }
+
+    pub fn objects(&self) -> Vec<DatabaseSelection> {
+        let object = |(database, tables): (&String, &Option<BTreeSet<String>>)| DatabaseSelection {
+            tables: tables.as_ref().map(|tables| tables.iter().map(TableSelection::named).collect()),
+            ..DatabaseSelection::whole(database)
+        };
+        self.0.iter().map(object).collect()
     }
 
     pub fn contains(&self, name: &TableName) -> bool {

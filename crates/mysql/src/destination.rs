@@ -8,7 +8,7 @@ mod lookup;
 mod objects;
 mod pipeline;
 mod schema;
-mod session;
+pub(crate) mod session;
 mod statements;
 
 use async_trait::async_trait;

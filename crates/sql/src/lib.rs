@@ -13,6 +13,7 @@ mod lexer;
 pub mod oracle;
 mod parser;
 mod render;
+pub mod reshape;
 mod scan;
 
 pub use ast::TransactionControl;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use penstock_core::{Column, ColumnType, ErrorKind, Result, Table, Target, same_identifier};
+use penstock_core::{Column, ColumnType, ErrorKind, Fit, Result, Table, Target, same_identifier};
 use penstock_sql::adapt::collation::{Likeness, likeness};
 use penstock_sql::{quote, quote_table};
 
@@ -26,21 +26,21 @@ pub(super) struct Binding {
     pub insert_head: String,
     pub overwrite_tail: String,
     pub keep_tail: String,
-    /// A unique key has a substitute collation, under which two of the source's values may be one.
+    /// A unique key has another collation here, under which two of the source's values may be one.
     pub may_merge_keys: bool,
     pub is_polardbx: bool,
 }
 
 impl Binding {
     pub async fn new(connection: &mut Connection, target: &Target, wishes: &Wishes) -> Result<Self> {
-        let layout = &target.layout;
-        let missing = || ErrorKind::DestinationRefused.because(format!("The destination has no table {}", layout.name));
-        let (definition, spread) = connection.spread_definition(&layout.name).await?.ok_or_else(missing)?;
+        let Target { layout, name, .. } = target;
+        let missing = || ErrorKind::DestinationRefused.because(format!("The destination has no table {name}"));
+        let (definition, spread) = connection.spread_definition(name).await?.ok_or_else(missing)?;
         let (actual, stored) = (definition.layout, as_stored(layout, &connection.server.profile()));
         let local = local_keys(layout, &actual, &spread).into_iter().find(|difference| difference.blocking);
         let loose = || loose_cascade(layout, &actual).filter(|_| target.owned && wishes.repeats_cascades);
-        if let Some(fault) = fault(&stored, target.owned, &actual).or(local.map(|it| it.text)).or_else(loose) {
-            return Err(ErrorKind::TableMismatch.because(format!("Table {} at the destination: {fault}", layout.name)));
+        if let Some(fault) = fault(&stored, target, &actual).or(local.map(|it| it.text)).or_else(loose) {
+            return Err(ErrorKind::TableMismatch.because(format!("Table {name} at the destination: {fault}")));
         }
         // A delete and an insert would reset columns of the destination's own, and fail on its own keys.
         let has_additions = actual.columns.iter().any(|it| layout.column_index(&it.name).is_none())
@@ -65,12 +65,12 @@ impl Binding {
         } else {
             format!(" ON DUPLICATE KEY UPDATE {}", list(&|it| format!("{it} = VALUES({it})"), usize::MAX))
         };
-        let table = quote_table(&layout.name);
+        let table = quote_table(name);
         Ok(Self {
             insert_head: format!(" INTO {table} ({}) VALUES ", list(&str::to_string, usize::MAX)),
             keep_tail: format!(" ON DUPLICATE KEY UPDATE {}", list(&|it| format!("{it} = {it}"), 1)),
             overwrite_tail,
-            may_merge_keys: (target.owned || !has_additions) && may_merge_keys(layout, &actual),
+            may_merge_keys: (target.owned || !has_additions) && may_merge_keys(layout, &actual, target.fit),
             is_polardbx: connection.server.is_polardbx(),
             identity: layout.identity_columns(),
             layout: layout.clone(),
@@ -88,8 +88,12 @@ fn column_likeness(name: &str, layout: &Table, actual: &Table) -> Option<Likenes
     likeness(ours?, theirs?)
 }
 
-fn may_merge_keys(layout: &Table, actual: &Table) -> bool {
-    let is_inexact = |name: &str| column_likeness(name, layout, actual) > Some(Likeness::Exact);
+fn may_merge_keys(layout: &Table, actual: &Table, fit: Fit) -> bool {
+    let is_text = |name: &str| layout.column_index(name).is_some_and(|at| layout.columns[at].kind == ColumnType::Text);
+    let is_inexact = |name: &str| match column_likeness(name, layout, actual) {
+        Some(likeness) => likeness > Likeness::Exact,
+        None => fit == Fit::ByName && is_text(name),
+    };
     let mut parts = layout.keys.iter().filter(|key| key.is_unique()).flat_map(|key| &key.parts);
     // An expression may take its collation from any column.
     parts.any(|part| match &part.column {
@@ -104,9 +108,9 @@ fn loose_cascade(layout: &Table, actual: &Table) -> Option<String> {
     Some(format!("foreign key {} has another collation here, so it would cascade to other rows", key.name))
 }
 
-fn fault(layout: &Table, owned: bool, actual: &Table) -> Option<String> {
+fn fault(layout: &Table, target: &Target, actual: &Table) -> Option<String> {
     let mut found = differences(layout, actual);
-    if owned {
+    if target.owned {
         found.extend(surplus_constraints(layout, actual));
     } else {
         found.extend(missing_cascades(layout, actual));
@@ -129,7 +133,8 @@ fn fault(layout: &Table, owned: bool, actual: &Table) -> Option<String> {
                 || !is_in_unique_key(ours));
         same_identifier(&ours.name, &theirs.name) && (alike || is_json)
     };
-    let (ours, theirs) = layout.columns.iter().zip(&actual.columns).find(|pair| owned && !mirrors(pair))?;
+    let is_mirror = target.owned && target.fit == Fit::Mirror;
+    let (ours, theirs) = layout.columns.iter().zip(&actual.columns).find(|pair| is_mirror && !mirrors(pair))?;
     let describe = |it: &Column| {
         format!("{} {} {}", it.name, it.declared, collation(it).or(it.charset_name()).unwrap_or_default())
     };

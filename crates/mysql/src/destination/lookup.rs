@@ -1,7 +1,7 @@
 //! The writes and reads that depend on what the destination already holds.
 
 use mysql_async::prelude::Queryable;
-use penstock_core::{DestinationSession, Result, Row, Target, Write};
+use penstock_core::{Column, DestinationSession, Result, Row, Target, Write};
 
 use super::session::Session;
 use crate::literal::{put_format, put_value};
@@ -18,7 +18,13 @@ impl Session {
             self.bind(target).await?;
             let binding = &self.bindings[&layout.name];
             // In the layout's own types, which a table that the task did not create may not have.
-            let list = layout.columns.iter().map(text_row::expression_as_type).collect::<Vec<_>>().join(", ");
+            let expression = |(ours, theirs): (&Column, &Option<Column>)| match (ours.charset_name(), theirs) {
+                (Some(charset), Some(theirs)) if theirs.charset_name() != Some(charset) => {
+                    format!("CONVERT({} USING {charset})", text_row::expression_as_type(ours))
+                }
+                _ => text_row::expression_as_type(ours),
+            };
+            let list = layout.columns.iter().zip(&binding.columns).map(expression).collect::<Vec<_>>().join(", ");
             let mut sql = format!("SELECT {list} FROM {} WHERE FALSE", binding.table).into_bytes();
             for key in keys {
                 for (place, (&index, value)) in binding.identity.iter().flatten().zip(key).enumerate() {

@@ -6,6 +6,7 @@ use penstock_core::{
     same_identifier,
 };
 use penstock_sql::adapt::NoteKind;
+use penstock_sql::reshape::optional_columns;
 use penstock_sql::{CreateStatement, foreign_key_clause, quote, quote_table, string_literal};
 
 use super::dialect::{Adapter, refused};
@@ -18,6 +19,7 @@ const NO_SUCH_CONNECTION: u16 = 1094;
 pub(super) enum SchemaEdit<'a> {
     CreateDatabase(&'a str, &'a Charset),
     CreateTable(&'a TableDefinition, Indexes),
+    AddColumns(&'a TableDefinition),
     AddIndexes(&'a TableDefinition, Indexes),
     AddForeignKeys(&'a TableName, &'a [&'a ForeignKey]),
     DropForeignKeys { child: &'a TableName, parent: &'a TableName },
@@ -32,6 +34,7 @@ impl SchemaEdit<'_> {
         match self {
             Self::CreateDatabase(name, _) => ("Creating database", name.to_string()),
             Self::CreateTable(definition, _) => ("Creating", definition.layout.name.to_string()),
+            Self::AddColumns(definition) => ("Adding columns to", definition.layout.name.to_string()),
             Self::AddIndexes(definition, _) => ("Building the indexes of", definition.layout.name.to_string()),
             Self::AddForeignKeys(table, _) => ("Adding the foreign keys of", table.to_string()),
             Self::DropForeignKeys { child, .. } => ("Dropping a foreign key of", child.to_string()),
@@ -124,6 +127,13 @@ impl Session {
                     adapter.create(&take_apart(definition)?.render(indexes), layout).map_err(refused)?.statements
                 }
             },
+            SchemaEdit::AddColumns(definition) => {
+                let table = &definition.layout.name;
+                let Some(present) = connection.definition(table).await? else { return Ok(Vec::new()) };
+                let columns = optional_columns(&definition.create).map_err(refused)?;
+                let missing = columns.into_iter().filter(|(name, _)| present.layout.column_index(name).is_none());
+                Vec::from_iter(alter(table, missing.map(|(_, clause)| format!("ADD COLUMN {clause}")).collect()))
+            }
             SchemaEdit::AddIndexes(definition, indexes) => {
                 let table = &definition.layout.name;
                 let present = connection.definition(table).await?.map(|it| it.layout.keys.clone()).unwrap_or_default();

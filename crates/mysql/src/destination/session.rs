@@ -1,5 +1,4 @@
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use async_trait::async_trait;
 use penstock_core::{
@@ -7,7 +6,7 @@ use penstock_core::{
     Statement, TableDefinition, TableName, Target, Write,
 };
 use penstock_model::Endpoint;
-use penstock_sql::quote_table;
+use penstock_sql::{quote, quote_table, string_literal};
 
 use super::binding::Binding;
 use super::checkpoints::Checkpoints;
@@ -78,8 +77,8 @@ impl Session {
 
     pub async fn bind(&mut self, target: &Target) -> Result<()> {
         let name = &target.layout.name;
-        if !self.bindings.get(name).is_some_and(|binding| Arc::ptr_eq(&binding.layout, &target.layout)) {
-            self.refuse_triggers(name).await?;
+        if !self.bindings.get(name).is_some_and(|binding| binding.layout == target.layout) {
+            self.refuse_triggers(&target.name).await?;
             self.bindings.insert(name.clone(), Binding::new(&mut self.connection, target, &self.wishes).await?);
         }
         Ok(())
@@ -121,8 +120,8 @@ impl DestinationSession for Session {
         match script.run(&mut self.connection, &mut found).await {
             Ok(()) => Ok(found),
             Err((Some(write), error)) if error.kind() != ErrorKind::Connection => {
-                let name = &writes[write].0.layout.name;
-                let may_merge = self.bindings.get(name).is_some_and(|binding| binding.may_merge_keys);
+                let Target { layout, name, .. } = &writes[write].0;
+                let may_merge = self.bindings.get(&layout.name).is_some_and(|binding| binding.may_merge_keys);
                 let error = error.context(format_args!("Writing {name}"));
                 Err(if may_merge && error.kind() == ErrorKind::DestinationRefused {
                     error.with_remedy(KEYS_MERGE)
@@ -156,6 +155,23 @@ impl DestinationSession for Session {
 
     async fn occupancy(&mut self, table: &TableName) -> Result<Occupancy> {
         self.connection.occupancy(table).await
+    }
+
+    async fn share_occupancy(&mut self, table: &TableName, column: &str, label: &str) -> Result<Occupancy> {
+        self.connection.occupancy_of(&share(table, column, label)).await
+    }
+
+    async fn remove_share(&mut self, table: &TableName, column: &str, label: &str) -> Result<()> {
+        if self.share_occupancy(table, column, label).await? != Occupancy::Filled {
+            return Ok(());
+        }
+        self.write(&[]).await?;
+        self.connection.run(&format!("DELETE FROM {}", share(table, column, label))).await?;
+        self.commit(&[]).await
+    }
+
+    async fn add_columns(&mut self, definition: &TableDefinition) -> Result<()> {
+        self.edit_schema(SchemaEdit::AddColumns(definition)).await
     }
 
     async fn create_database(&mut self, name: &str, charset: &Charset) -> Result<()> {
@@ -237,9 +253,18 @@ impl DestinationSession for Session {
     }
 }
 
+/// One source's rows of a merged table, to follow FROM.
+pub(crate) fn share(table: &TableName, column: &str, label: &str) -> String {
+    format!("{} WHERE {} = {}", quote_table(table), quote(column), string_literal(label))
+}
+
 impl Connection {
     pub async fn occupancy(&mut self, table: &TableName) -> Result<Occupancy> {
-        let query = format!("SELECT 1 FROM {} LIMIT 1", quote_table(table));
+        self.occupancy_of(&quote_table(table)).await
+    }
+
+    pub async fn occupancy_of(&mut self, rows: &str) -> Result<Occupancy> {
+        let query = format!("SELECT 1 FROM {rows} LIMIT 1");
         Ok(match self.rows_unless(&query, crate::errors::NO_SUCH_OBJECT).await? {
             None => Occupancy::Absent,
             Some(rows) if rows.is_empty() => Occupancy::Empty,
