@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+from collections import Counter
 
 import pymysql
 
@@ -34,11 +35,26 @@ class Task:
         """What the destination calls something that was created under this unquoted name."""
         return name
 
+    @property
+    def arriving_database(self):
+        return self.settings["objects"][0].get("rename") or self.destination_name(self.database)
+
+    def select(self, *tables, **settings):
+        """The whole database, with settings for some of its tables."""
+        self.settings["objects"] = [{"database": self.database, "all_tables": True, "tables": tables, **settings}]
+        return self
+
+    def assert_rows(self, at_source, at_destination):
+        """Two queries give the same rows, and the first gives some."""
+        wanted = Counter(self.at_source(at_source))
+        assert wanted
+        assert Counter(self.at_destination(at_destination)) == wanted, self.log
+
     def at_source(self, *statements):
         return self.source.execute(*statements, database=self.database)
 
     def at_destination(self, *statements):
-        database = self.destination_name(self.database)
+        database = self.arriving_database
         self.destination.execute(f"CREATE DATABASE IF NOT EXISTS {database}")
         return self.destination.execute(*statements, database=database)
 
@@ -91,7 +107,7 @@ class Task:
         """Returns when everything that the source has committed so far has been through the stream."""
         self.marks += 1
         self.at_source(f"INSERT INTO marks VALUES ({self.marks})")
-        table = self.destination_name(f"{self.database}.marks")
+        table = f"{self.arriving_database}.{self.destination_name('marks')}"
         query = f"SELECT 1 FROM {table} WHERE id = {self.marks}"
         self.await_running(lambda: self.peek(query), f"mark {self.marks}")
 

@@ -77,7 +77,7 @@ pub async fn assess(task: &TaskDefinition) -> Result<penstock_model::Assessment,
 pub fn planned_checks(task: &TaskDefinition) -> Vec<Check> {
     let mut planned = match task.source.kind {
         DatabaseKind::Mysql => penstock_mysql::precheck::planned(task),
-        DatabaseKind::Oracle => penstock_oracle::precheck::planned(task),
+        DatabaseKind::Oracle => oracle::planned(task),
     };
     planned.extend(trials::planned_checks(task));
     planned

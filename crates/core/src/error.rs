@@ -94,7 +94,7 @@ impl ErrorKind {
             }
             Self::ValueChanged => (
                 "value-changed",
-                "Nothing was committed. Give the destination's column the source's type, then resume the task.",
+                "Nothing was committed. Give the destination's column a type and character set that hold the value, then resume the task.",
             ),
             Self::ValueDoesNotFit => (
                 "value-does-not-fit",
@@ -146,9 +146,7 @@ impl ErrorKind {
                 "source-changed",
                 "Point the task at its original source and resume it, or copy again with a new task.",
             ),
-            Self::TaskChanged => {
-                ("task-changed", "Restore the task's settings, or give it a new id to start afresh.")
-            }
+            Self::TaskChanged => ("task-changed", "Restore the task's settings, or give it a new id to start afresh."),
             Self::SettingsMismatch => {
                 ("settings-mismatch", "Change the table's settings or the ETL script, then start the task again.")
             }

@@ -5,6 +5,8 @@ mod cascades;
 mod ddl;
 mod decisions;
 mod fold;
+mod reshaping;
+mod shaping;
 mod tracked;
 mod tracker;
 
@@ -18,7 +20,7 @@ use penstock_core::{
     Bookmark, DestinationSession, Position, Result, RowChange, RowChanges, SchemaChangeKind, SourceSession, TableName,
     Target,
 };
-use penstock_model::{EventLevel, Stage};
+use penstock_model::{EventLevel, Operation, Stage};
 use tokio::time::Instant;
 
 use self::batch::Batch;
@@ -26,6 +28,7 @@ use self::cascades::Cascades;
 use self::tracker::Tracker;
 use crate::capture::Capture;
 use crate::checkpoint::{Checkpoint, Entry};
+use crate::judge::Judge;
 use crate::monitor::Lane;
 use crate::objects::Objects;
 use crate::pace::Limit;
@@ -59,8 +62,9 @@ struct Applier<'a> {
     capture: &'a Capture,
     batch: Batch,
     trackers: BTreeMap<TableName, (Target, Tracker)>,
-    /// For reading rows again, while a window is open.
+    /// For reading rows again.
     source: Option<Box<dyn SourceSession>>,
+    judge: Judge,
     cascades: Cascades,
     /// The transaction being read.
     current: Option<Begin>,
@@ -99,6 +103,7 @@ pub(crate) async fn run(
         batch: Batch::default(),
         trackers: BTreeMap::new(),
         source: None,
+        judge: Judge::default(),
         cascades: Cascades::default(),
         current: None,
         reached: (applied, reader.address()),
@@ -142,6 +147,7 @@ impl Applier<'_> {
                 tokio::task::spawn_blocking(move || read_piece(&mut reader, piece_bytes).map(|it| (reader, it)))
                     .await??;
             let is_idle = records.is_empty();
+            self.judge_ahead(&records).await?;
             for (record, address) in records {
                 self.take(record, address).await?;
             }
@@ -200,6 +206,7 @@ impl Applier<'_> {
             Record::Schema(change) => {
                 self.commit().await?;
                 let end = self.current.as_ref().map(|begin| begin.end.clone()).unwrap_or_default();
+                let change = self.reshape_schema_change(*change)?;
                 Objects::new(self.attempt, self.destination, self.checkpoint).make_way_for(&change.involved).await?;
                 self.release_orphans(&change).await?;
                 self.change_schema(&change, end.position).await?;
@@ -227,14 +234,14 @@ impl Applier<'_> {
     }
 
     async fn take_rows(&mut self, rows: RowChanges) -> Result<()> {
-        let position = self.current.as_ref().map(|begin| begin.end.position).unwrap_or_default();
-        let Some(record @ TableRecord { layout: Some(layout), .. }) = self.checkpoint.tables().get(&rows.table) else {
+        let position = self.position();
+        let Some((shape, record)) = self.shape(&rows.table, position)?.zip(self.checkpoint.tables().get(&rows.table))
+        else {
             return Ok(());
         };
-        let (intake, target) = (record.intake(position), Target { layout: layout.clone(), owned: record.owned });
-        if intake == Intake::Skip {
-            return Ok(());
-        }
+        let (intake, target) = (record.intake(position), shape.target(record.owned));
+        self.uncommitted_bytes += rows.changes.iter().map(RowChange::weight).sum::<usize>();
+        let rows = self.reshape_rows(&shape, rows).await?;
         self.checkpoint.count(&rows.table, |counters| {
             for change in &rows.changes {
                 *match change {
@@ -244,16 +251,18 @@ impl Applier<'_> {
                 } += 1;
             }
         });
-        self.uncommitted_bytes += rows.changes.iter().map(RowChange::weight).sum::<usize>();
         let pace = &self.attempt.task.monitor.pace;
         pace.take(Limit::StreamRows, rows.changes.len()).await;
         pace.take(Limit::StreamBytes, rows.changes.iter().map(RowChange::data_bytes).sum()).await;
-        let Some(RowChanges { table, cascades, changes, .. }) = self.track(&target, rows).await? else { return Ok(()) };
+        let has_all_rows = shape.operations.contains(&Operation::Insert);
+        let Some(RowChanges { table, cascades, changes, .. }) = self.track(&target, rows, has_all_rows).await? else {
+            return Ok(());
+        };
         if intake == Intake::Replay && changes.iter().any(|change| fold::moves_partial_row(change, &target.layout)) {
             // The copy may have seen the row under neither key, and the log does not have all of it.
             return self.give_up(table, "a partly logged key change during its copy");
         }
-        self.batch.add(&target, intake, changes, cascades.then_some(&self.cascades));
+        self.batch.add(&target, intake, has_all_rows, changes, cascades.then_some(&self.cascades));
         Ok(())
     }
 
@@ -263,7 +272,11 @@ impl Applier<'_> {
         let unfinished = self.seal_trackers(&mut sealed, is_complete).await?;
         if !sealed.writes.is_empty() {
             let found = self.destination.write(&sealed.writes).await?;
-            for (table, conflicts) in sealed.conflicts(&found)? {
+            let is_lossy = |table: &TableName| {
+                let layout = self.checkpoint.tables().get(table).and_then(|record| record.layout.as_ref());
+                layout.is_some_and(|it| self.attempt.task.rules.shape(it).is_ok_and(|shape| shape.is_lossy()))
+            };
+            for (table, conflicts) in sealed.conflicts(&found, is_lossy)? {
                 self.checkpoint.count(table, |counters| counters.conflicts += conflicts);
                 *self.conflicts.entry(table.clone()).or_default() += conflicts;
             }
@@ -347,7 +360,9 @@ impl Applier<'_> {
 
     fn review_schema(&mut self) -> Result<()> {
         self.review_windows();
-        self.cascades = Cascades::new(self.checkpoint.layouts());
+        let rules = &self.attempt.task.rules;
+        rules.check(self.checkpoint.followed_layouts())?;
+        self.cascades = Cascades::new(self.checkpoint, rules);
         require_cascade_parents(self.checkpoint, &self.attempt.task.selection)
     }
 

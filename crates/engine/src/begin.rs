@@ -1,6 +1,6 @@
-//! A task's first checkpoint, and the check that a later run is still the same task.
+//! A task's first checkpoint.
 
-use penstock_core::{DestinationSession, ErrorKind, Occupancy, Result, TableDefinition};
+use penstock_core::{DestinationSession, ErrorKind, Occupancy, Result, TableDefinition, TableName};
 use penstock_model::{EventLevel, ExistingTables, Phase};
 
 use crate::checkpoint::{Checkpoint, Entry, FORMAT_VERSION, Header};
@@ -11,7 +11,7 @@ pub(crate) fn random_id() -> String {
     format!("{:032x}", fastrand::u128(..))
 }
 
-fn header(task: &Task, lineage: String) -> Header {
+pub(crate) fn header(task: &Task, lineage: String) -> Header {
     let phases = task.definition.phases.iter().copied().collect();
     Header {
         version: FORMAT_VERSION,
@@ -19,6 +19,8 @@ fn header(task: &Task, lineage: String) -> Header {
         selection: task.selection.clone(),
         phases,
         name_case: task.definition.oracle.name_case,
+        settings: Some(task.rules.settings.clone()),
+        recopy: task.definition.recopy.clone(),
     }
 }
 
@@ -29,11 +31,8 @@ pub(crate) async fn load_or_begin(
 ) -> Result<Checkpoint> {
     let task = &attempt.task;
     let id = task.definition.id();
-    if let Some(checkpoint) = Checkpoint::load(destination).await? {
-        if *checkpoint.header() != header(task, checkpoint.header().lineage.clone()) {
-            return Err(ErrorKind::TaskChanged
-                .because(format!("Task {id} was begun with other objects, phases or letter case")));
-        }
+    if let Some(mut checkpoint) = Checkpoint::load(destination).await? {
+        crate::reconcile::run(attempt, destination, &mut checkpoint).await?;
         return Ok(checkpoint);
     }
     // Beginning again is exact only where the copy starts from nothing; otherwise it would skip changes.
@@ -44,6 +43,7 @@ pub(crate) async fn load_or_begin(
     }
 
     let survey = attempt.source().await?.survey(&task.selection, task.streams()).await?;
+    task.rules.check_anew(survey.tables.iter().map(|(definition, _)| &definition.layout))?;
     let mut checkpoint = Checkpoint::default();
     checkpoint.put(Entry::Header(header(task, random_id())));
     checkpoint.put(Entry::Databases(survey.catalog.databases));
@@ -66,21 +66,33 @@ pub(crate) async fn load_or_begin(
     Ok(checkpoint)
 }
 
-fn first_record(task: &Task, definition: TableDefinition, occupancy: Occupancy) -> Result<TableRecord> {
-    let (layout, creates) = (definition.layout.clone(), task.definition.has(Phase::Schema));
+/// Whether the table is to be the task's own. Fails if what the destination has cannot take its rows.
+pub(crate) fn may_own(task: &Task, name: &TableName, occupancy: Occupancy) -> Result<bool> {
+    let (creates, is_merged) = (task.definition.has(Phase::Schema), task.rules.is_merged(name));
     let in_the_way = creates || (task.copies() && occupancy == Occupancy::Filled);
-    let name = &layout.name;
-    let state = match occupancy {
-        Occupancy::Absent if creates => TableState::Planned(definition),
+    let name = task.rules.destination(name);
+    match occupancy {
+        Occupancy::Absent if creates => Ok(true),
         Occupancy::Absent => {
             let cause = format!("The destination has no table {name}, and the task has no schema phase");
-            return Err(ErrorKind::ObjectMissing.because(cause));
+            Err(ErrorKind::ObjectMissing.because(cause))
         }
+        // Of a merged table, a task owns its rows.
+        Occupancy::Empty if is_merged && creates => Ok(true),
         _ if in_the_way && task.definition.existing_tables == ExistingTables::Report => {
-            return Err(ErrorKind::TableExists.because(format!("The destination already has table {name}")));
+            let what = if is_merged { "rows with this task's label in" } else { "table" };
+            Err(ErrorKind::TableExists.because(format!("The destination already has {what} {name}")))
         }
-        _ if task.copies() => TableState::Copying { definition, floor: None },
-        _ => TableState::Live,
+        _ => Ok(false),
+    }
+}
+
+fn first_record(task: &Task, definition: TableDefinition, occupancy: Occupancy) -> Result<TableRecord> {
+    let (layout, owned) = (definition.layout.clone(), may_own(task, &definition.layout.name, occupancy)?);
+    let state = match () {
+        () if owned => TableState::Planned(definition),
+        () if task.copies() => TableState::Copying { definition, floor: None },
+        () => TableState::Live,
     };
-    Ok(TableRecord::new(state, Some(layout), occupancy == Occupancy::Absent))
+    Ok(TableRecord::new(state, Some(layout), owned))
 }

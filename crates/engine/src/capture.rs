@@ -1,6 +1,9 @@
 //! Moves the source's changes into the change log, on a thread of its own. It never waits for the destination.
 
+mod probe;
+
 use std::collections::HashMap;
+use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,6 +16,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+pub(crate) use self::probe::require_logs;
 use crate::Task;
 use crate::checkpoint::Checkpoint;
 use crate::monitor::Lane;
@@ -34,6 +38,20 @@ pub(crate) fn log_folder(task: &Task) -> PathBuf {
     task.folder.join("changelog")
 }
 
+/// Also where [`Capture::resume`] has left it alone.
+pub(crate) fn has_log(task: &Task) -> bool {
+    selection_file(task).exists() && log_folder(task).exists()
+}
+
+/// Holds the selection that the change log was written for.
+fn selection_file(task: &Task) -> PathBuf {
+    task.folder.join("selection")
+}
+
+fn selection_text(task: &Task) -> String {
+    serde_json::json!(task.selection).to_string()
+}
+
 fn cap_bytes(task: &Task) -> u64 {
     task.definition.tuning.change_log_mb << 20
 }
@@ -43,8 +61,12 @@ fn segment_bytes(task: &Task) -> u64 {
 }
 
 impl Capture {
-    /// Goes on from the task's change log, if it has one.
+    /// Goes on from the task's change log, if it has one. A log of other tables is left as it is, because the change
+    /// of selection may yet be refused.
     pub async fn resume(task: &Arc<Task>) -> Result<Option<Self>> {
+        if fs::read_to_string(selection_file(task)).is_ok_and(|written| written != selection_text(task)) {
+            return Ok(None);
+        }
         let (folder, segment_bytes) = (log_folder(task), segment_bytes(task));
         let writer = tokio::task::spawn_blocking(move || Writer::open(&folder, segment_bytes)).await??;
         Ok(writer.map(|writer| Self::start(task, writer)))
@@ -65,6 +87,11 @@ impl Capture {
             let (folder, catalog, segment_bytes) = (log_folder(task), checkpoint.catalog(), segment_bytes(task));
             let create = move || Writer::create(&folder, &lineage, applied, catalog, segment_bytes);
             *running = Some(Self::start(task, tokio::task::spawn_blocking(create).await??));
+        }
+        let (file, text) = (selection_file(task), selection_text(task));
+        if fs::read_to_string(&file).ok().as_ref() != Some(&text) {
+            let disk = |error| ErrorKind::Disk.because(format!("{}: {error}", file.display()));
+            fs::write(&file, text).map_err(disk)?;
         }
         Ok(running.as_ref())
     }

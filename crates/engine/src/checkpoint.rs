@@ -1,16 +1,18 @@
 //! The task's durable state, kept at the destination as named JSON entries; see `docs/formats.md`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use penstock_core::{
     Bookmark, Catalog, Charset, DestinationSession, Edit, ErrorKind, ForeignKey, Position, Result, Selection, Table,
     TableName,
 };
-use penstock_model::{NameCase, Phase};
+use penstock_model::{NameCase, Phase, Recopy};
+use penstock_transform::shape::Settings;
 use serde::{Deserialize, Serialize};
 
 use crate::objects::ObjectRecord;
-use crate::record::{Counters, DoneSlice, TableRecord};
+use crate::record::{Counters, DoneSlice, TableRecord, TableState};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
@@ -23,6 +25,12 @@ pub(crate) struct Header {
     pub phases: BTreeSet<Phase>,
     #[serde(default)]
     pub name_case: NameCase,
+    /// `None` where the selection is all that there is to say.
+    #[serde(default)]
+    pub settings: Option<Settings>,
+    /// The requests that have been taken up.
+    #[serde(default)]
+    pub recopy: Vec<Recopy>,
 }
 
 /// Written before a DDL statement runs, and cleared with the position after it.
@@ -208,6 +216,14 @@ impl Checkpoint {
 
     pub fn layouts(&self) -> impl Iterator<Item = &Table> {
         self.tables.values().filter_map(|record| record.layout.as_deref())
+    }
+
+    /// Of the tables that the task's settings have to fit, each as the destination has it or is to get it.
+    pub fn followed_layouts(&self) -> impl Iterator<Item = &Arc<Table>> {
+        self.tables.values().filter(|record| record.is_followed()).filter_map(|record| match &record.state {
+            TableState::Planned(definition) => Some(&definition.layout),
+            _ => record.layout.as_ref(),
+        })
     }
 
     /// Those whose actions are not logged, each with its child.

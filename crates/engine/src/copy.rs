@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::table::TableCopy;
 use self::worker::Worker;
+pub(crate) use self::writing::as_copied;
 use crate::checkpoint::Checkpoint;
 use crate::record::TableState;
 use crate::task::Attempt;

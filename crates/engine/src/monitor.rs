@@ -10,6 +10,7 @@ use penstock_model::{
     DdlItem, DdlOutcome, DdlProgress, DdlState, EventLevel, NeededLogs, Progress, Retry, Stage, TableProgress,
     TaskEvent, Throttle,
 };
+use penstock_transform::shape::Rules;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -38,6 +39,7 @@ struct LaneState {
 #[derive(Default)]
 struct State {
     stage: Stage,
+    rules: Option<Arc<Rules>>,
     tables: BTreeMap<TableName, TableProgress>,
     recent_rows: VecDeque<(Instant, u64)>,
     lag: Lag,
@@ -158,6 +160,10 @@ impl Monitor {
         let _ = self.events.send(TaskEvent { at_ms: now_ms(), level, message, ddl: Some(outcome) });
     }
 
+    pub(crate) fn name_by(&self, rules: Arc<Rules>) {
+        self.state().rules = Some(rules);
+    }
+
     /// Returns whether the stage is another than before.
     pub(crate) fn enter(&self, stage: Stage) -> bool {
         std::mem::replace(&mut self.state().stage, stage) != stage
@@ -176,6 +182,7 @@ impl Monitor {
                 continue;
             };
             let (counters, slices) = (checkpoint.counters(name), checkpoint.slices(name));
+            let renamed = state.rules.as_ref().map(|rules| rules.destination(name)).filter(|it| it != name);
             let progress = TableProgress {
                 database: name.database.clone(),
                 table: name.table.clone(),
@@ -187,7 +194,8 @@ impl Monitor {
                 updates: counters.updates,
                 deletes: counters.deletes,
                 conflicts: counters.conflicts,
-                ..TableProgress::default()
+                changes_left_out: counters.left_out,
+                renamed: renamed.map(|name| name.to_string()),
             };
             state.tables.insert(name.clone(), progress);
         }

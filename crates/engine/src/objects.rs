@@ -45,11 +45,19 @@ fn has_objects(task: &Task) -> bool {
     has_whole_database && (task.definition.has(Phase::Schema) || task.streams())
 }
 
+/// As the destination is to have them.
+async fn read(attempt: &Attempt, checkpoint: &Checkpoint) -> Result<Vec<SourceObject>> {
+    let mut objects = attempt.source().await?.objects(&attempt.task.selection).await?.carried;
+    let layouts = checkpoint.tables().values().filter_map(|record| record.layout.as_ref());
+    attempt.task.rules.reshape_objects(&mut objects, layouts);
+    Ok(objects)
+}
+
 /// Without the schema phase, what exists at the start is taken to be at the destination too.
 pub(crate) async fn assume_present(attempt: &Attempt, checkpoint: &mut Checkpoint) -> Result<()> {
     let task = &attempt.task;
     if has_objects(task) && !task.definition.has(Phase::Schema) {
-        for (rank, object) in attempt.source().await?.objects(&task.selection).await?.carried.into_iter().enumerate() {
+        for (rank, object) in read(attempt, checkpoint).await?.into_iter().enumerate() {
             checkpoint.put(Entry::Object(ObjectRecord { object, presence: Presence::Assumed, rank }));
         }
     }
@@ -74,8 +82,8 @@ impl<'a> Objects<'a> {
         }
         let mut is_settled = true;
         if !self.checkpoint.is_finished() {
-            match async { self.attempt.source().await?.objects(&task.selection).await }.await {
-                Ok(objects) => is_settled = self.note_changes(&objects.carried).await?,
+            match read(self.attempt, self.checkpoint).await {
+                Ok(objects) => is_settled = self.note_changes(&objects).await?,
                 Err(error) => {
                     task.monitor.event(EventLevel::Warning, format!("Views and routines cannot be read: {error}."));
                     is_settled = false;
@@ -88,6 +96,7 @@ impl<'a> Objects<'a> {
 
     /// A view follows its source late, so it may still have a name that a table is about to take.
     pub async fn make_way_for(&mut self, tables: &[TableName]) -> Result<()> {
+        let tables: Vec<_> = tables.iter().map(|name| self.attempt.task.rules.destination(name)).collect();
         let is_in_the_way = |it: &&ObjectRecord| it.object.kind == ObjectKind::View && tables.contains(&it.object.name);
         for record in Vec::from_iter(self.checkpoint.objects().values().filter(is_in_the_way).cloned()) {
             self.remove(&record).await?;

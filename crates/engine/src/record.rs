@@ -85,6 +85,11 @@ impl TableRecord {
         self.state == TableState::Live
     }
 
+    /// Whether the destination has the table, or is about to get it as its layout is.
+    pub fn is_followed(&self) -> bool {
+        !matches!(self.state, TableState::Stale | TableState::Waiting | TableState::Skipped)
+    }
+
     /// Nothing more is to be done before the task can finish.
     pub fn is_done(&self) -> bool {
         matches!(self.state, TableState::Live | TableState::Skipped)
@@ -125,6 +130,8 @@ pub(crate) struct Counters {
     pub updates: u64,
     pub deletes: u64,
     pub conflicts: u64,
+    /// Changes that the operations, the filter or the script left out.
+    pub left_out: u64,
 }
 
 /// Committed together with the slice's rows.

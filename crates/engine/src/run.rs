@@ -89,7 +89,8 @@ async fn deliver_with_retries(task: &Arc<Task>, capture: &mut Option<Capture>) -
 async fn deliver(mut attempt: Attempt, capture: &mut Option<Capture>) -> Result<()> {
     let task = attempt.task.clone();
     let destination = &mut *attempt.destination().await?;
-    let mut checkpoint = begin::load_or_begin(&attempt, destination, capture.is_some()).await?;
+    let mut checkpoint =
+        begin::load_or_begin(&attempt, destination, capture.is_some() || capture::has_log(&task)).await?;
     attempt.bookmark = checkpoint.applied().cloned();
     task.monitor.show_all(&checkpoint);
     if checkpoint.is_finished() {

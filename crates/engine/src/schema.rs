@@ -38,8 +38,14 @@ pub(crate) fn mark_stale(task: &Task, checkpoint: &mut Checkpoint, names: Vec<Ta
                 pending.extend([child.clone(), key.parent.clone()]);
             }
         }
-        if !matches!(record.state, TableState::Stale | TableState::Waiting | TableState::Skipped) {
+        if record.is_followed() {
             require_copyable(task, &name, record.owned, reason)?;
+            if record.is_live() && task.rules.keeps_history(&name) {
+                let cause =
+                    format!("{name} must be copied again because of {reason}, and would lose the rows it keeps");
+                let remedy = "Save the rows that the source no longer has, then ask for the table to be copied again.";
+                return Err(ErrorKind::CopyNeeded.because(cause).with_remedy(remedy));
+            }
             task.monitor.event(EventLevel::Warning, format!("{name} will be copied again because of {reason}."));
             checkpoint.update(&name, |record| record.state = TableState::Stale);
         }
@@ -68,6 +74,7 @@ impl<'a> Schema<'a> {
     pub async fn create_planned(&mut self) -> Result<()> {
         let task = &self.attempt.task;
         let planned = self.checkpoint.names_where(|record| matches!(record.state, TableState::Planned(_)));
+        task.rules.check(self.checkpoint.followed_layouts())?;
         // A selected database arrives even if it has no tables yet.
         let wanted =
             |database: &str| task.definition.has(Phase::Schema) || planned.iter().any(|it| it.database == database);
@@ -78,7 +85,8 @@ impl<'a> Schema<'a> {
             let TableState::Planned(definition) = self.checkpoint.tables()[name].state.clone() else { continue };
             task.monitor.enter(Stage::Schema);
             let indexes = if task.copies() { Indexes::Essential } else { Indexes::All };
-            let (item, decision) = (definition.item(), task.decision(&definition.item()));
+            let item = crate::assessment::item(&definition, &task.rules.definition(&definition)?);
+            let decision = task.decision(&item);
             let created = match decision.map(|decision| &decision.sql) {
                 None => self.destination.create_table(&definition, indexes).await,
                 Some(Some(sql)) => self.create_as_edited(name, sql).await,
@@ -117,9 +125,10 @@ impl<'a> Schema<'a> {
                 return Err(crate::apply::edit_failed(error));
             }
         }
+        let arriving = self.attempt.task.rules.destination(name);
         match self.destination.occupancy(name).await? {
             Occupancy::Absent => {
-                Err(ErrorKind::ObjectMissing.because(format!("The edited statement does not create {name}")))
+                Err(ErrorKind::ObjectMissing.because(format!("The edited statement does not create {arriving}")))
             }
             _ => Ok(()),
         }
@@ -235,7 +244,10 @@ impl<'a> Schema<'a> {
             }
             let is_ready = |parent| self.checkpoint.tables().get(parent).is_none_or(TableRecord::is_done);
             let ready: Vec<_> = layout.foreign_keys.iter().filter(|key| is_ready(&key.parent)).collect();
-            match self.destination.add_foreign_keys(&name, &ready).await {
+            let rules = &self.attempt.task.rules;
+            let shape = rules.shape(&layout)?;
+            let arriving: Vec<_> = ready.iter().filter_map(|key| shape.foreign_key(rules, key)).collect();
+            match self.destination.add_foreign_keys(&name, &Vec::from_iter(&arriving)).await {
                 // No row depends on them, and the DDL that would mend them cannot arrive while they hold up the task.
                 Err(error) if layout.origin.is_some() && is_refusal(error.kind()) => {
                     self.attempt.task.monitor.event(EventLevel::Warning, format!("{error}. They are left out."));

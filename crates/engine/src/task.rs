@@ -3,8 +3,10 @@ use std::sync::Arc;
 
 use penstock_core::{Bookmark, Claim, Destination, DestinationSession, Result, Selection, Source, SourceSession};
 use penstock_model::{DdlDecision, DdlItem, Phase, TaskDefinition};
+use penstock_transform::shape::Rules;
 
 use crate::Monitor;
+use crate::renaming::Renaming;
 
 const PIECE_MB: usize = 8;
 
@@ -12,6 +14,7 @@ const PIECE_MB: usize = 8;
 pub struct Task {
     pub(crate) definition: TaskDefinition,
     pub(crate) selection: Selection,
+    pub(crate) rules: Arc<Rules>,
     pub(crate) source: Box<dyn Source>,
     pub(crate) destination: Box<dyn Destination>,
     pub(crate) folder: PathBuf,
@@ -28,7 +31,9 @@ impl Task {
         monitor: Monitor,
     ) -> Self {
         monitor.pace.begin(&definition.throttle, definition.class.limits().map(|it| it.stream_rows_per_second));
-        Self { selection: Selection::new(&definition.objects), definition, source, destination, folder, monitor }
+        let (selection, rules) = (Selection::new(&definition.objects), Arc::new(Rules::new(&definition)));
+        monitor.name_by(rules.clone());
+        Self { selection, rules, definition, source, destination, folder, monitor }
     }
 
     pub(crate) fn decision(&self, item: &DdlItem) -> Option<&DdlDecision> {
@@ -69,6 +74,7 @@ impl Attempt {
     }
 
     pub async fn destination(&self) -> Result<Box<dyn DestinationSession>> {
-        self.task.destination.connect(&self.claim).await
+        let inner = self.task.destination.connect(&self.claim).await?;
+        Ok(Box::new(Renaming { inner, rules: self.task.rules.clone() }))
     }
 }

@@ -63,7 +63,7 @@ pub(crate) async fn capture(
     let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let lost = |how: &str| ErrorKind::Connection.because(format!("The source at {} {how}", endpoint.address()));
-    let mut heard_at = Instant::now();
+    let (mut heard_at, mut has_answered) = (Instant::now(), false);
     loop {
         tokio::select! {
             biased;
@@ -71,11 +71,13 @@ pub(crate) async fn capture(
                 if heard_at.elapsed() > LONGEST_SILENCE {
                     return Err(lost("has gone silent"));
                 }
-                follower.tick()?;
+                if has_answered {
+                    follower.tick()?;
+                }
             }
             event = events.next() => {
                 follower.take(&event.ok_or_else(|| lost("ended the binlog stream"))?.map_err(failed)?).await?;
-                heard_at = Instant::now();
+                (heard_at, has_answered) = (Instant::now(), true);
             }
         }
     }

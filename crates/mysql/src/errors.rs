@@ -8,6 +8,8 @@ pub(crate) const NO_SUCH_OBJECT: &[u16] = &[1049, 1146];
 pub(crate) const DENIED: &[u16] = &[1044, 1045, 1130, 1142, 1143, 1227, 1698];
 /// An index that is already there, is not there, or is needed by a foreign key.
 const INDEX_CLASH: &[u16] = &[1061, 1091, 1176, 1553];
+/// A character that the column's character set lacks, in a value or in what it is compared with.
+const NOT_CONVERTIBLE: &[u16] = &[1366, 1977, 3854, 3988];
 const BINLOG_UNREADABLE: u16 = 1236;
 const PACKET_TOO_LARGE: u16 = 1153;
 const NETWORK_FAULT: u16 = 1158;
@@ -75,6 +77,7 @@ pub(crate) fn classify(failure: &DriverFailure, side: Side, address: &str) -> Er
                 BINLOG_UNREADABLE => ErrorKind::LogGone,
                 PACKET_TOO_LARGE => ErrorKind::RowTooLarge,
                 code if side == Side::Destination && INDEX_CLASH.contains(&code) => ErrorKind::IndexesDiffer,
+                code if side == Side::Destination && NOT_CONVERTIBLE.contains(&code) => ErrorKind::ValueChanged,
                 _ if side == Side::Destination => ErrorKind::DestinationRefused,
                 _ => ErrorKind::SourceRefused,
             };

@@ -1,5 +1,6 @@
 //! The checks that need a MySQL-family server. They only read.
 
+mod arrivals;
 mod binlog;
 mod capacity;
 mod compatibility;
@@ -12,8 +13,10 @@ mod privileges;
 
 use penstock_core::{Error, Result, Selection};
 use penstock_model::{Check, Endpoint, Finding, ObjectKind, Phase, Problem, TaskDefinition};
+use penstock_transform::shape::Rules;
 
-pub use self::destination::{Arrivals, DestinationChecks};
+pub use self::arrivals::{Arrivals, has_object_settings};
+pub use self::destination::DestinationChecks;
 use self::objects::Inventory;
 use crate::connection::Connection;
 use crate::errors::Side;
@@ -38,6 +41,7 @@ pub fn planned(task: &TaskDefinition) -> Vec<Check> {
         (SourcePrivileges, true),
         (DestinationPrivileges, true),
         (SelectedObjects, true),
+        (ObjectSettings, has_object_settings(task)),
         (Baseline, streams),
         (TableKeys, streams || task.has(Phase::Full)),
         (StorageEngines, true),
@@ -73,7 +77,7 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
 
     report(Check::SourceVersion, Ok(compatibility::version(Check::SourceVersion, &source.server)));
     report(Check::DestinationVersion, Ok(compatibility::version(Check::DestinationVersion, &destination.server)));
-    report(Check::SameDatabase, compatibility::distinct_servers(source, destination).await);
+    report(Check::SameDatabase, compatibility::distinct_databases(source, destination, task).await);
     let selection = Selection::new(&task.objects);
     if task.has(Phase::Incremental) && source.server.is_polardbx() {
         report(Check::BinlogEnabled, polardbx::binlog(source).await);
@@ -88,11 +92,13 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
         Ok(inventory) => inventory,
         Err(error) => return report(Check::SelectedObjects, Err(error)),
     };
-    let tables = inventory.tables.iter().map(|(listed, definition)| (definition.clone(), listed.bytes)).collect();
-    let arrivals = Arrivals { objects: task.objects.clone(), tables, largest_value: source.server.max_packet };
+    let tables: Vec<_> = inventory.tables.iter().map(|(listed, definition)| (definition.clone(), listed.bytes)).collect();
+    let (settings, arrivals) = Arrivals::of(task, &tables, source.server.max_packet);
     report(Check::SourcePrivileges, privileges::source(source, task, &inventory).await);
-    report(Check::DestinationPrivileges, privileges::destination(destination, task, &arrivals.objects).await);
+    let arriving = Rules::new(task).arriving_objects();
+    report(Check::DestinationPrivileges, privileges::destination(destination, task, &arriving).await);
     report(Check::SelectedObjects, Ok(objects::selected(&inventory, &destination.server)));
+    report(Check::ObjectSettings, Ok(settings));
     report(Check::Baseline, Ok(objects::baseline(task)));
     let (keys, cascades) = match source.server.is_polardbx() {
         true => (polardbx::keys(&inventory, source, task).await, polardbx::cascades(&inventory, task)),
@@ -103,6 +109,7 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
     report(Check::ForeignKeyParents, Ok(cascades.unwrap_or_else(|| objects::parents(&inventory, &selection, task))));
     report(Check::ColumnTypes, Ok(compatibility::types(&inventory, task)));
     report(Check::Collations, compatibility::collations(&inventory, destination, task).await);
+    let Some(arrivals) = arrivals else { return };
     let adapted = async { dialect::tables(&arrivals, triggers(source, &selection).await?, destination, task).await };
     report(Check::DestinationDialect, adapted.await);
     report(Check::DestinationTables, existing::tables(&arrivals, destination, task).await);

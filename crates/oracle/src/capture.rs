@@ -68,7 +68,8 @@ pub(crate) async fn run(
     let ledger = Ledger::new(handover.resume.restart, from.position.offset);
     let heartbeat = || AbortOnDropHandle::new(tokio::spawn(heartbeat::run(context.clone())));
     let _heartbeat = context.task.oracle.heartbeat.then(heartbeat);
-    Capture { handover, miner, database, charsets, ledger, needed: None, pass_logs: pass::FEWEST_LOGS }.follow().await
+    let pass_logs = pass::FEWEST_LOGS;
+    Capture { handover, miner, database, charsets, ledger, needed: None, pass_logs }.follow(&catalog).await
 }
 
 impl Capture<'_> {
@@ -76,8 +77,9 @@ impl Capture<'_> {
         self.handover.session.context.clone()
     }
 
-    async fn follow(&mut self) -> Result<Infallible> {
+    async fn follow(&mut self, catalog: &Catalog) -> Result<Infallible> {
         self.handover.follow_overrides().await?;
+        self.handover.adopt(catalog).await?;
         let mut faults = 0;
         loop {
             let began = Instant::now();

@@ -1,6 +1,7 @@
 //! The shape that a table takes at the destination: its name, its columns, and which of its rows.
 
 mod checks;
+mod ddl;
 mod objects;
 mod rules;
 
@@ -15,6 +16,7 @@ use penstock_model::Operation;
 use penstock_sql::adapt::Refusal;
 use penstock_sql::reshape::{self, Reshaping};
 
+pub use self::ddl::{DdlOutcome, creates_table};
 pub use self::rules::{Rules, Settings};
 use crate::etl::{Context, Program};
 
@@ -201,6 +203,14 @@ impl Shape {
         row.retain(|_| is_kept.next() != Some(&false));
         row.resize(self.layout.columns.len() - usize::from(self.label.is_some()), Value::Unlogged);
         row.extend(self.label.iter().map(|label| Value::Text(label.clone().into_bytes())));
+        row
+    }
+
+    /// For finding a row, if the script would not add the same values to it again.
+    pub fn without_added(&self, mut row: Row) -> Row {
+        let own = self.is_kept.iter().filter(|&&kept| kept).count();
+        let added = self.program.as_ref().map_or(0, |program| program.added.len());
+        row.iter_mut().skip(own).take(added).for_each(|value| *value = Value::Unlogged);
         row
     }
 

@@ -1,8 +1,15 @@
 //! The precheck of a task from Oracle, in which each connector answers for its own server.
 
-use penstock_model::{DatabaseSelection, Finding, TableSelection, TaskDefinition};
-use penstock_mysql::precheck::{Arrivals, DestinationChecks};
+use penstock_model::{Check, Finding, TaskDefinition};
+use penstock_mysql::precheck::{Arrivals, DestinationChecks, has_object_settings};
 use penstock_oracle::precheck::{SourceChecks, data_pump};
+
+pub(super) fn planned(task: &TaskDefinition) -> Vec<Check> {
+    let mut planned = penstock_oracle::precheck::planned(task);
+    let place = planned.iter().position(|&check| check == Check::SelectedObjects).map_or(0, |place| place + 1);
+    planned.splice(place..place, has_object_settings(task).then_some(Check::ObjectSettings));
+    planned
+}
 
 /// Items that are not planned may be reported too. Those that need a server which is out of reach are left out.
 pub(super) async fn precheck(task: &TaskDefinition, report: &mut (dyn FnMut(Finding) + Send)) {
@@ -21,13 +28,9 @@ async fn check_servers(task: &TaskDefinition, report: &mut (dyn FnMut(Finding) +
     let Some(tables) = source.run(task, destination.traits.clone(), destination.ignores_case(), report).await else {
         return;
     };
-    let case = task.oracle.name_case;
-    let rename = |table: &TableSelection| TableSelection::named(case.apply(&table.name));
-    let objects = task.objects.iter().map(|object| DatabaseSelection {
-        database: case.apply(&object.database),
-        tables: object.only_tables().map(|tables| tables.iter().map(rename).collect()),
-        ..Default::default()
-    });
-    let arrivals = Arrivals { objects: objects.collect(), tables, largest_value: penstock_oracle::MAX_VALUE_BYTES };
-    destination.run(task, &arrivals, report).await;
+    let (settings, arrivals) = Arrivals::of(task, &tables, penstock_oracle::MAX_VALUE_BYTES);
+    report(settings);
+    if let Some(arrivals) = arrivals {
+        destination.run(task, &arrivals, report).await;
+    }
 }

@@ -49,8 +49,16 @@ impl Batch {
         self.sealed.changes += 1;
     }
 
-    /// `cascades` is given if the source ran foreign-key actions for these changes.
-    pub fn add(&mut self, target: &Target, intake: Intake, changes: Vec<RowChange>, cascades: Option<&Cascades>) {
+    /// `cascades` is given if the source ran foreign-key actions for these changes. Unless the table `has_all_rows`,
+    /// an update does not add the row that it misses.
+    pub fn add(
+        &mut self,
+        target: &Target,
+        intake: Intake,
+        has_all_rows: bool,
+        changes: Vec<RowChange>,
+        cascades: Option<&Cascades>,
+    ) {
         let (layout, sealed) = (&target.layout, &mut self.sealed);
         let place = self.open.get_index_of(&layout.name).unwrap_or_else(|| {
             let table = OpenTable { target: target.clone(), intake, fold: Fold::new(layout) };
@@ -66,6 +74,9 @@ impl Batch {
                     .filter(|(name, _)| cascades.links(name))
                     .for_each(|(_, table)| sealed.take_fold(table));
                 sealed.push_one(&self.open[place], change, true);
+            } else if !has_all_rows && matches!(change, RowChange::Update { .. }) {
+                sealed.take_fold(&mut self.open[place]);
+                sealed.push(&self.open[place], Write::One { change, cascades: false }, Expectation::Anything);
             } else if let Some(change) = self.open[place].fold.absorb(change, layout) {
                 sealed.take_fold(&mut self.open[place]);
                 sealed.push_one(&self.open[place], change, false);
@@ -119,12 +130,14 @@ impl Sealed {
         }
     }
 
-    /// `found` is what the destination returned for the writes.
-    pub fn conflicts(&self, found: &[u64]) -> Result<Vec<(&TableName, u64)>> {
+    /// `found` is what the destination returned for the writes. A table that `is_lossy` is meant to differ.
+    pub fn conflicts(&self, found: &[u64], is_lossy: impl Fn(&TableName) -> bool) -> Result<Vec<(&TableName, u64)>> {
         let mut conflicts = Vec::new();
         for (((target, _), expectation), &found) in self.writes.iter().zip(&self.expectations).zip(found) {
             let table = &target.layout.name;
             match *expectation {
+                Expectation::Rows(expected) if expected != found && is_lossy(table) => {}
+                Expectation::RequiredRow if found == 0 && is_lossy(table) => {}
                 // Overwriting by address would keep the row that has moved away from it.
                 Expectation::Rows(expected) if expected != found && target.layout.address_column().is_some() => {
                     return Err(row_missing(&target.layout));

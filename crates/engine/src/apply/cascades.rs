@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use penstock_core::{ErrorKind, Result, RowChange, Selection, Table, TableName};
+use penstock_core::{ErrorKind, Result, RowChange, Selection, TableName};
+use penstock_transform::shape::Rules;
 
 use crate::checkpoint::Checkpoint;
 use crate::record::TableState;
@@ -10,7 +11,7 @@ use crate::record::TableState;
 #[derive(Default)]
 struct Parent {
     acts_on_delete: bool,
-    /// The columns whose update reaches a child.
+    /// The columns whose update reaches a child, in the destination's layout.
     acting_columns: Vec<usize>,
 }
 
@@ -22,7 +23,8 @@ pub(super) struct Cascades {
 }
 
 impl Cascades {
-    pub fn new<'a>(layouts: impl Iterator<Item = &'a Table>) -> Self {
+    pub fn new(checkpoint: &Checkpoint, rules: &Rules) -> Self {
+        let layouts = checkpoint.tables().values().filter_map(|record| record.layout.as_ref());
         let layouts: HashMap<_, _> = layouts.map(|layout| (&layout.name, layout)).collect();
         let mut cascades = Self::default();
         for (&child, key) in
@@ -33,7 +35,8 @@ impl Cascades {
             let parent = cascades.parents.entry(key.parent.clone()).or_default();
             parent.acts_on_delete |= key.on_delete.changes_children();
             if key.on_update.changes_children() {
-                parent.acting_columns.extend(key.parent_columns.iter().filter_map(|name| layout.column_index(name)));
+                let place = |name: &String| rules.shape(layout).ok()?.place(layout.column_index(name)?);
+                parent.acting_columns.extend(key.parent_columns.iter().filter_map(place));
             }
         }
         cascades

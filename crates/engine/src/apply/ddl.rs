@@ -64,6 +64,11 @@ impl Applier<'_> {
                 self.record(change, TableState::Skipped);
                 Ok(())
             }
+            (SchemaChangeKind::Recopy, _) if self.is_left_out(change) && self.are_all_new(change) => {
+                task.monitor.ddl_event(DdlOutcome::Skipped, summary);
+                self.record(change, TableState::Skipped);
+                Ok(())
+            }
             (SchemaChangeKind::Recopy, _) => self.copy_again(change).await,
             (_, None) => {
                 self.record(change, TableState::Live);
@@ -94,6 +99,10 @@ impl Applier<'_> {
             }
         }
         Ok(())
+    }
+
+    fn are_all_new(&self, change: &SchemaChange) -> bool {
+        change.tables.iter().all(|(name, _)| !self.checkpoint.tables().contains_key(name))
     }
 
     /// Under the name that it has or is given.
@@ -152,7 +161,7 @@ impl Applier<'_> {
             moving.extend(moved.map(|moved| (to.clone(), moved)));
         }
         for (name, (record, counters)) in moving {
-            if self.attempt.task.selection.contains(&name) {
+            if self.attempt.task.rules.selects(&name) {
                 self.checkpoint.put(Entry::Table(name.clone(), record));
                 self.checkpoint.put(Entry::Counters(name, counters));
             } else {
@@ -168,14 +177,27 @@ impl Applier<'_> {
 
     fn can_have_drifted(&self, change: &SchemaChange) -> bool {
         let mut records = change.involved.iter().filter_map(|name| self.checkpoint.tables().get(name));
+        // The server names an index after its first column, which may have another name here.
+        let has_other_columns = |it: &Arc<Table>| {
+            it.origin.is_some() || self.attempt.task.rules.shape(it).is_ok_and(|it| it.changes_columns())
+        };
         // A copy takes its keys' names from Oracle's dictionary, which the stream may have had to make up.
-        let is_doubtful = |it: &TableRecord| it.has_doubtful_indexes || it.layout.iter().any(|it| it.origin.is_some());
+        let is_doubtful = |it: &TableRecord| it.has_doubtful_indexes || it.layout.iter().any(has_other_columns);
         self.attempt.task.copies() && records.any(is_doubtful)
     }
 
     async fn run(&mut self, change: &SchemaChange, decided: &Decided) -> Result<()> {
         let (summary, database) = (&change.summary, change.involved.first().map_or("", |name| &name.database));
+        let shares = if matches!(decided, Decided::Run(_)) { self.emptied_shares(change) } else { Vec::new() };
+        for name in &shares {
+            self.destination.empty_table(name).await?;
+        }
         let ran = match decided {
+            Decided::Run(statement) if statement.sql.is_empty() && shares.is_empty() => {
+                self.attempt.task.monitor.ddl_event(DdlOutcome::Skipped, summary);
+                return Ok(());
+            }
+            Decided::Run(statement) if statement.sql.is_empty() => Ok(()),
             Decided::Run(statement) => self.destination.run_ddl(statement).await.map(|notes| {
                 for note in notes {
                     self.attempt.task.monitor.event(EventLevel::Warning, format!("{note} In: {summary}"));
@@ -201,7 +223,7 @@ impl Applier<'_> {
 
     /// Tables that are new to the task need their database, and must not meet a table that is not the task's.
     async fn make_room(&mut self, change: &SchemaChange) -> Result<()> {
-        let databases = self.checkpoint.databases();
+        let (databases, rules) = (self.checkpoint.databases(), &self.attempt.task.rules);
         for (from, to) in change.renames.iter().filter(|(from, to)| from.database != to.database) {
             if let Some(charset) = databases.get(&to.database).or(databases.get(&from.database)) {
                 self.destination.create_database(&to.database, charset).await?;
@@ -211,13 +233,18 @@ impl Applier<'_> {
         // A destination that ignores letter case shows a table under its new name already.
         let is_new = |name: &&TableName| {
             !self.checkpoint.tables().contains_key(name)
-                && !change.renames.iter().any(|(from, _)| from.eq_ignoring_case(name))
+                && !change
+                    .renames
+                    .iter()
+                    .any(|(from, _)| rules.destination(from).eq_ignoring_case(&rules.destination(name)))
         };
         let renamed = change.renames.iter().map(|(_, to)| to).filter(|_| change.kind != SchemaChangeKind::Recopy);
         for name in remaining.chain(renamed).filter(is_new) {
-            if self.destination.occupancy(name).await? != Occupancy::Absent {
+            let occupancy = self.destination.occupancy(name).await?;
+            if occupancy == Occupancy::Filled || (occupancy == Occupancy::Empty && !rules.is_merged(name)) {
+                let (name, summary) = (rules.destination(name), &change.summary);
                 return Err(ErrorKind::TableExists
-                    .because(format!("The destination already has table {name}, in the way of {}", change.summary)));
+                    .because(format!("The destination already has table {name}, in the way of {summary}")));
             }
             if let Some(charset) = databases.get(&name.database) {
                 self.destination.create_database(&name.database, charset).await?;

@@ -28,9 +28,9 @@ impl Applier<'_> {
     pub(super) fn decide(&self, change: &SchemaChange, statement: &Statement) -> Decided {
         let task = &self.attempt.task;
         match task.decision(&self.item(change, statement)).map(|decision| &decision.sql) {
-            None => Decided::Run(statement.clone()),
+            None if !self.is_left_out(change) => Decided::Run(statement.clone()),
             Some(Some(sql)) => Decided::Edited(Statement { sql: sql.clone(), ..statement.clone() }),
-            Some(None) => {
+            None | Some(None) => {
                 task.monitor.ddl_event(DdlOutcome::Skipped, &change.summary);
                 Decided::Skipped
             }

@@ -1,12 +1,15 @@
 //! Writes the tables that a [`Tracker`] follows. That takes reads, of the destination or, in a window, of the source.
 
-use penstock_core::{Error, ErrorKind, Position, Result, Row, RowChange, RowChanges, TableName, Target, Write};
+use penstock_core::{
+    Error, ErrorKind, Position, Result, Row, RowChange, RowChanges, SourceSession, TableName, Target, Write,
+};
 use penstock_model::EventLevel;
 use tokio::sync::mpsc;
 
 use super::Applier;
 use super::batch::Sealed;
 use super::tracker::{Net, Tracked, Tracker, Untrackable};
+use crate::copy::as_copied;
 use crate::record::{TableState, Window};
 use crate::schema::mark_stale;
 
@@ -15,7 +18,12 @@ const MOST_PARKED_BYTES: usize = 64 << 20;
 
 impl Applier<'_> {
     /// Gives the changes back if their table is not one for a tracker.
-    pub(super) async fn track(&mut self, target: &Target, rows: RowChanges) -> Result<Option<RowChanges>> {
+    pub(super) async fn track(
+        &mut self,
+        target: &Target,
+        rows: RowChanges,
+        has_all_rows: bool,
+    ) -> Result<Option<RowChanges>> {
         if target.layout.origin.is_none() || target.layout.identity().is_none() {
             return Ok(Some(rows));
         }
@@ -23,7 +31,8 @@ impl Applier<'_> {
         let addresses = rows.addresses.into_iter().chain(std::iter::repeat(None));
         for (change, address) in rows.changes.into_iter().zip(addresses) {
             if !self.trackers.contains_key(&rows.table) {
-                self.trackers.extend(Tracker::new(&target.layout).map(|it| (rows.table.clone(), (target.clone(), it))));
+                let tracker = Tracker::new(&target.layout, has_all_rows);
+                self.trackers.extend(tracker.map(|it| (rows.table.clone(), (target.clone(), it))));
             }
             if let Some((_, tracker)) = self.trackers.get_mut(&rows.table) {
                 self.batch.reserve(tracker.note(change, address, transaction));
@@ -128,27 +137,38 @@ impl Applier<'_> {
         Ok(())
     }
 
+    /// To be put back into `self.source` unless it has failed.
+    pub(super) async fn take_source(&mut self) -> Result<Box<dyn SourceSession>> {
+        match self.source.take() {
+            Some(source) => Ok(source),
+            None => self.attempt.source().await,
+        }
+    }
+
     /// Makes the destination's rows under the keys what the source's are at the position.
     async fn read_again(&mut self, target: &Target, keys: &[Row], at: Position) -> Result<()> {
-        if keys.is_empty() {
-            return Ok(());
-        }
-        let mut source = match self.source.take() {
-            Some(source) => source,
-            None => self.attempt.source().await?,
-        };
+        let layout = self.checkpoint.tables().get(&target.layout.name).and_then(|record| record.layout.as_ref());
+        let Some(layout) = layout.filter(|_| !keys.is_empty()) else { return Ok(()) };
+        let shape = &*self.attempt.task.rules.shape(layout)?;
+        // The label of a merged table ends its key.
+        let at_source = |key: &Row| key[..key.len() - usize::from(shape.label.is_some())].to_vec();
+        let source_keys: Vec<_> = keys.iter().map(at_source).collect();
+        let mut source = self.take_source().await?;
         let history = source.history().ok_or_else(|| ErrorKind::Internal.because("The source cannot read its past"))?;
         self.destination.write(&[(target.clone(), Write::Delete(keys.to_vec()))]).await?;
-        let (batches, mut queue) = mpsc::channel(1);
-        let destination = &mut *self.destination;
+        let (batches, mut queue) = mpsc::channel::<Vec<Row>>(1);
+        let (attempt, destination, judge) = (self.attempt, &mut *self.destination, &mut self.judge);
         // Not cancelled by a failed read, because the destination's transaction goes on.
         let writing = async move {
             while let Some(rows) = queue.recv().await {
+                judge.hear(attempt, shape, Vec::from_iter(&rows)).await?;
+                let passed = |row: Row| judge.passes(shape, &row).map(|passes| passes.then_some(row)).transpose();
+                let rows = as_copied(shape, rows.into_iter().filter_map(passed).collect::<Result<_>>()?, Some(at))?;
                 destination.write(&[(target.clone(), Write::Upsert(rows))]).await?;
             }
             Ok::<_, Error>(())
         };
-        let (read, written) = tokio::join!(history.rows_at(&target.layout, keys, at, batches), writing);
+        let (read, written) = tokio::join!(history.rows_at(&shape.source, &source_keys, at, batches), writing);
         written?;
         read.map_err(|error| error.context(format_args!("Reading rows of {} again", target.layout.name)))?;
         self.source = Some(source);

@@ -85,6 +85,8 @@ pub(super) struct Tracker {
     identity: Vec<usize>,
     unique_columns: Vec<usize>,
     unread_row_weight: usize,
+    /// Otherwise inserts are left out, and so is an update to a row that the destination lacks.
+    has_all_rows: bool,
     noted: Vec<Noted>,
     /// Rows that wait for a key which a later part of their transaction will free.
     parked: Vec<Tracked>,
@@ -101,7 +103,7 @@ fn differ(columns: &[usize], before: &Row, after: &Row) -> bool {
 
 impl Tracker {
     /// `None` for a table whose rows have no identity.
-    pub fn new(layout: &Arc<Table>) -> Option<Self> {
+    pub fn new(layout: &Arc<Table>, has_all_rows: bool) -> Option<Self> {
         let unique_keys = layout.keys.iter().filter(|key| key.is_unique());
         let is_large = |declared: &str| declared.ends_with("text") || declared.ends_with("blob");
         let has_large_columns = layout.columns.iter().any(|column| is_large(&column.declared));
@@ -109,6 +111,7 @@ impl Tracker {
             identity: layout.identity_columns()?,
             unique_columns: unique_keys.filter_map(|key| layout.key_columns(key)).flatten().collect(),
             unread_row_weight: if has_large_columns { LARGE_ROW_WEIGHT } else { PLAIN_ROW_WEIGHT },
+            has_all_rows,
             layout: layout.clone(),
             noted: Vec::new(),
             parked: Vec::new(),
@@ -122,7 +125,7 @@ impl Tracker {
 
     fn needs_stored_row(&self, change: &RowChange) -> bool {
         matches!(change, RowChange::Update { before, after }
-            if !is_whole(after) && differ(&self.unique_columns, before, after))
+            if !self.has_all_rows || (!is_whole(after) && differ(&self.unique_columns, before, after)))
     }
 
     /// Returns the memory that the change will take.
@@ -215,7 +218,11 @@ impl Tracker {
             RowChange::Delete(before) => (before, None),
         };
         let key = self.key(&before);
-        let place = rows.holder(&key, address, transaction)?.unwrap_or_else(|| {
+        let holder = rows.holder(&key, address, transaction)?;
+        if holder.is_none() && after.is_some() && !self.has_all_rows {
+            return Ok(());
+        }
+        let place = holder.unwrap_or_else(|| {
             rows.add(key.clone(), Tracked::stored(key.clone(), vec![Value::Unlogged; self.layout.columns.len()]))
         });
         let row = &mut rows.all[place];

@@ -151,12 +151,14 @@ impl Worker {
         let (batches, queue) = mpsc::channel(BATCHES_AHEAD);
         let (queue, tally) = (Mutex::new(queue), Tally::default());
         let writers = helpers.iter_mut().chain([&mut self.destination]);
-        let writing = Writing { table, monitor, queue: &queue, tally: &tally, commit_each_batch };
+        let shape = &*self.attempt.task.rules.shape(&table.definition.layout)?;
+        let (filter, writing) =
+            (shape.filter.as_ref(), Writing { table, shape, monitor, queue: &queue, tally: &tally, commit_each_batch });
         let writing = try_join_all(writers.map(|destination| writing.run(&mut **destination)));
         let reading = async {
             let read = match self.source.history().zip(table.moment()) {
-                Some((history, moment)) => history.read_at(table.layout(), slice, None, moment, batches).await,
-                None => self.source.read(table.layout(), slice, None, batches).await,
+                Some((history, moment)) => history.read_at(table.layout(), slice, filter, moment, batches).await,
+                None => self.source.read(table.layout(), slice, filter, batches).await,
             };
             read.map_err(|error| error.context(format_args!("Reading {}", table.name())))
         };

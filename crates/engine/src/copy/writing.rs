@@ -2,11 +2,14 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use penstock_core::{DestinationSession, Result, Row, Target, Write, data_bytes};
+use penstock_core::{DestinationSession, Position, Result, Row, Write, data_bytes};
+use penstock_model::Operation;
+use penstock_transform::etl::Context;
+use penstock_transform::shape::Shape;
 use tokio::sync::{Mutex, mpsc};
 
 use super::table::TableCopy;
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, now_ms};
 use crate::pace::Limit;
 use crate::record::TableState;
 
@@ -21,10 +24,21 @@ pub(super) struct Tally {
 
 pub(super) struct Writing<'a> {
     pub table: &'a TableCopy,
+    pub shape: &'a Shape,
     pub monitor: &'a Monitor,
     pub queue: &'a Mutex<mpsc::Receiver<Vec<Row>>>,
     pub tally: &'a Tally,
     pub commit_each_batch: bool,
+}
+
+/// Rows that have passed the filter, as the destination is to have them. `moment` is where they were read.
+pub(crate) fn as_copied(shape: &Shape, rows: Vec<Row>, moment: Option<Position>) -> Result<Vec<Row>> {
+    if !shape.changes_rows() {
+        return Ok(rows);
+    }
+    let scn = moment.map(|position| position.offset);
+    let context = Context { operation: Operation::Insert, committed_at_ms: now_ms(), scn, address: None };
+    rows.into_iter().filter_map(|row| shape.convert(row, &context).transpose()).collect()
 }
 
 impl Writing<'_> {
@@ -38,14 +52,14 @@ impl Writing<'_> {
                 let rows: Vec<_> = left.by_ref().take(most.unwrap_or(usize::MAX)).collect();
                 pace.take(Limit::CopyRows, rows.len()).await;
                 pace.take(Limit::CopyBytes, rows.iter().map(|row| data_bytes(row)).sum()).await;
-                self.write(destination, rows).await?;
+                self.write(destination, as_copied(self.shape, rows, self.table.moment())?).await?;
             }
         }
     }
 
     async fn write(&self, destination: &mut dyn DestinationSession, batch: Vec<Row>) -> Result<()> {
         let Self { table, monitor, tally, .. } = self;
-        let target = Target { layout: table.definition.layout.clone(), owned: table.record.owned };
+        let target = self.shape.target(table.record.owned);
         let unique_keys = target.layout.keys.iter().filter(|key| key.is_unique()).count();
         let write = match table.record.state {
             _ if !target.owned => Write::InsertMissing,

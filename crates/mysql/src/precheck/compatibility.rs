@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use penstock_core::{Charset, Column, ColumnType, Result, TableDefinition};
+use penstock_core::{Charset, Column, ColumnType, Result, TableDefinition, same_identifier};
 use penstock_model::{Check, Finding, Phase, TaskDefinition};
 use penstock_sql::adapt::collation::{Likeness, substitute};
 use penstock_sql::{quote, quote_table};
@@ -25,16 +25,20 @@ pub(super) fn version(check: Check, server: &Server) -> Finding {
 }
 
 /// Addresses and server ids can mislead; a named lock is seen only on the server that holds it.
-pub(super) async fn distinct_servers(source: &mut Connection, destination: &mut Connection) -> Result<Finding> {
+pub(super) async fn distinct_databases(source: &mut Connection, destination: &mut Connection, task: &TaskDefinition) -> Result<Finding> {
     let name = format!("'penstock:precheck:{:016x}'", fastrand::u64(..));
     source.run(&format!("SELECT GET_LOCK({name}, 0)")).await?;
     let same = destination.row(&format!("SELECT IS_USED_LOCK({name}) IS NOT NULL")).await?.number(0) == Some(1);
     source.run(&format!("SELECT RELEASE_LOCK({name})")).await?;
-    Ok(if same {
-        let found = "Both addresses lead to the same server, so each table would be written to itself.";
-        Finding::failed(Check::SameDatabase, found, "Choose another server as the destination.")
-    } else {
+    let is_read = |name: &str| task.objects.iter().any(|it| same_identifier(&it.database, name));
+    Ok(if !same {
         Finding::passed(Check::SameDatabase, "They are different servers.")
+    } else if let Some(object) = task.objects.iter().find(|it| it.rename.as_deref().is_none_or(is_read)) {
+        let name = object.rename.as_ref().unwrap_or(&object.database);
+        let found = format!("Both addresses lead to the same server, so the task would write to its source {name}.");
+        Finding::failed(Check::SameDatabase, found, "Choose another server as the destination, or rename the database.")
+    } else {
+        Finding::passed(Check::SameDatabase, "It is one server, and the task writes to other databases than it reads.")
     })
 }
 
@@ -102,6 +106,9 @@ pub(super) async fn collations(
     task: &TaskDefinition,
 ) -> Result<Finding> {
     let check = Check::Collations;
+    if let Some(charset) = &task.charset {
+        return Ok(Finding::passed(check, format!("Text is written in {charset}.")));
+    }
     let profile = destination.profile().await?;
     let present: HashSet<_> = destination.databases().await?.into_iter().map(|(name, _)| name).collect();
     let foreign = |charset: &Charset| charset.collation.clone().filter(|name| !profile.has_collation(name));

@@ -1,26 +1,11 @@
 //! The destination's items, for a source of any kind.
 
-use penstock_core::{DestinationTraits, Result, Table, TableDefinition};
-use penstock_model::{Check, DatabaseSelection, Finding, TaskDefinition};
+use penstock_core::{DestinationTraits, Result};
+use penstock_model::{Check, Finding, TaskDefinition};
 
-use super::{Report, capacity, compatibility, connect, dialect, existing, failure, objects, privileges};
+use super::{Arrivals, Report, capacity, compatibility, connect, dialect, existing, failure, objects, privileges};
 use crate::connection::Connection;
 use crate::errors::Side;
-
-/// What a task brings, by the destination's names.
-pub struct Arrivals {
-    pub objects: Vec<DatabaseSelection>,
-    /// Each with its size at the source.
-    pub tables: Vec<(TableDefinition, u64)>,
-    /// The most that the source can send in one value.
-    pub largest_value: usize,
-}
-
-impl Arrivals {
-    pub(super) fn layouts(&self) -> impl Iterator<Item = &Table> {
-        self.tables.iter().map(|(definition, _)| &*definition.layout)
-    }
-}
 
 /// For a source that is not of the MySQL family.
 pub struct DestinationChecks {

@@ -6,10 +6,12 @@ use penstock_core::{ColumnType, Occupancy, Result, Table, TableName};
 use penstock_model::{Check, ExistingTables, Finding, Phase, TaskDefinition};
 use penstock_sql::{quote, quote_table, string_literal};
 
+use super::arrivals::merge_faults;
 use super::compatibility::clause;
 use super::{Arrivals, counted};
 use crate::connection::Connection;
 use crate::destination::comparison::{as_stored, differences, local_keys, missing_cascades};
+use crate::destination::session::share;
 
 #[derive(Default)]
 struct Survey<'a> {
@@ -19,16 +21,26 @@ struct Survey<'a> {
     differences: Vec<String>,
     blockers: Vec<String>,
     mends: Vec<String>,
+    /// Merged tables that have rows with this task's labels, each with the statement that removes them.
+    shares: Vec<(String, String)>,
 }
 
-async fn survey<'a>(arrivals: &'a Arrivals, destination: &mut Connection) -> Result<Survey<'a>> {
+async fn survey<'a>(arrivals: &'a Arrivals, destination: &mut Connection, task: &TaskDefinition) -> Result<Survey<'a>> {
     let mut survey = Survey::default();
-    for (source, _) in &arrivals.tables {
+    for ((source, _), label) in arrivals.tables.iter().zip(&arrivals.labels) {
         let name = &source.layout.name;
         let Some((mut existing, spread)) = destination.spread_definition(name).await? else {
             survey.absent.push(name);
             continue;
         };
+        let column = &task.merge.column;
+        if let Some(label) = label.as_ref().filter(|_| existing.layout.column_index(column).is_some()) {
+            survey.blockers.extend(merge_faults(&source.layout, &existing.layout).iter().map(|it| format!("{name}: {it}")));
+            if destination.occupancy_of(&share(name, column, label)).await? == Occupancy::Filled {
+                survey.shares.push((format!("{name}: {label}"), format!("DELETE FROM {};", share(name, column, label))));
+            }
+            continue;
+        }
         survey.present.push(name);
         if source.layout.origin.is_some() {
             drop_display_widths(Arc::make_mut(&mut existing.layout));
@@ -96,7 +108,7 @@ pub(super) async fn tables(
     task: &TaskDefinition,
 ) -> Result<Finding> {
     let check = Check::DestinationTables;
-    let Survey { absent, present, filled, differences, blockers, mends } = survey(arrivals, destination).await?;
+    let Survey { absent, present, filled, differences, blockers, mends, shares } = survey(arrivals, destination, task).await?;
     let names = |tables: &[&TableName]| tables.iter().map(ToString::to_string).collect::<Vec<_>>();
     if !task.has(Phase::Schema) && !absent.is_empty() {
         let found =
@@ -121,6 +133,12 @@ pub(super) async fn tables(
         let remedy = "Choose \"Ignore errors and proceed\" for existing tables, or run this at the destination:";
         return Ok(Finding::failed(check, found, remedy).with_details(names(in_the_way)).with_sql(sql));
     }
+    if task.existing_tables == ExistingTables::Report && task.has(Phase::Full) && !shares.is_empty() {
+        let (details, statements): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
+        let remedy = "Give the task another label for merged tables, or run this at the destination:";
+        let finding = Finding::failed(check, "Merged tables already have rows with this task's label.", remedy);
+        return Ok(finding.with_details(details).with_sql(statements.join("\n")));
+    }
     if !blockers.is_empty() {
         let remedy =
             "Alter them at the destination to match the source, or drop them and let the schema phase create them.";
@@ -129,7 +147,7 @@ pub(super) async fn tables(
     }
     let kept = if task.has(Phase::Full) { names(&filled) } else { Vec::new() };
     if present.is_empty() {
-        return Ok(Finding::passed(check, "No selected table exists at the destination yet."));
+        return Ok(Finding::passed(check, if absent.len() == arrivals.tables.len() { "No selected table exists at the destination yet." } else { "The merged tables at the destination can take these rows too." }));
     }
     if kept.is_empty() && differences.is_empty() {
         return Ok(Finding::passed(

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use penstock_core::{
     Bookmark, Catalog, ChangeSink, Error, Position, Result, RowChanges, SchemaChange, SchemaChangeKind, Selection,
-    TableFate, TableName, TransactionId,
+    SourceSession, TableFate, TableName, TransactionId,
 };
 
 use super::followed::{Followed, Tables};
@@ -145,6 +145,29 @@ impl<'a> Handover<'a> {
         }
         self.resume.overrides = checksum;
         self.change_schema(change, self.now(), 0).await
+    }
+
+    /// Describes the tables that the user has added to the task, which the catalog has only by name.
+    pub async fn adopt(&mut self, catalog: &Catalog) -> Result<()> {
+        let is_added = |name: &TableName| catalog.tables.get(name) == Some(&None);
+        if !catalog.tables.keys().any(is_added) {
+            return Ok(());
+        }
+        let mut source_names = Vec::new();
+        for (definition, _) in self.session.survey(self.selection, false).await?.tables {
+            if is_added(&definition.layout.name) {
+                let schema = SourceTable::of(&definition.layout)?.schema;
+                source_names.push(TableName::new(schema.owner, schema.name));
+            }
+        }
+        let summary = String::from("the arrival of tables from outside the selection");
+        self.copy_again(&source_names, summary.clone(), self.now()).await?;
+        let dropped = catalog.tables.keys().filter(|name| is_added(name) && self.tables.arriving_as(name).is_none());
+        let tables: Vec<_> = dropped.map(|name| (name.clone(), TableFate::Gone)).collect();
+        if tables.is_empty() {
+            return Ok(());
+        }
+        self.change_schema(SchemaChange { summary, tables, ..SchemaChange::default() }, self.now(), 0).await
     }
 
     pub fn note_unlogged(&mut self) -> Result<()> {

@@ -73,11 +73,12 @@ impl Shape {
             new.column_index(&column.name).is_none_or(|index| new.columns[index].charset == column.charset)
         };
         // Dropping a column can leave a key with only selected ones.
-        let keeps_keys = self.reshaping.keys_left_out.iter().all(|name| {
-            after.reshaping.keys_left_out.contains(name) || !new.keys.iter().any(|key| key.name == *name)
-        });
-        let [old_list, new_list] =
-            [old, new].map(|it| rules.row_settings(&it.name).and_then(|it| Some((it.columns.as_ref()?, it.all_columns))));
+        let keeps_keys =
+            self.reshaping.keys_left_out.iter().all(|name| {
+                after.reshaping.keys_left_out.contains(name) || !new.keys.iter().any(|key| key.name == *name)
+            });
+        let [old_list, new_list] = [old, new]
+            .map(|it| rules.row_settings(&it.name).and_then(|it| Some((it.columns.as_ref()?, it.all_columns))));
         let [old_name, new_name] =
             [old, new].map(|it| (&it.name.database, shadowed(&it.name.table).unwrap_or(&it.name.table)));
         let has_script = self.program.is_some() || after.program.is_some();

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Shape, mismatch};
 use crate::etl::{Program, Script};
 use crate::filter;
+use crate::names::SourceNames;
 
 /// gh-ost and pt-online-schema-change build `_orders_gho` or `_orders_new`, and then rename it to `orders`.
 const SHADOW_SUFFIXES: [&str; 4] = ["_gho", "_del", "_new", "_old"];
@@ -44,6 +45,7 @@ pub struct Rules {
     script: Option<Result<Script>>,
     databases: HashMap<String, Database>,
     keeps_definitions: bool,
+    has_filters: bool,
     shapes: Mutex<HashMap<TableName, Arc<Shape>>>,
 }
 
@@ -79,6 +81,11 @@ impl Rules {
             keeps_definitions: settings.etl.is_none()
                 && settings.charset.is_none()
                 && settings.objects.iter().all(keeps_database),
+            has_filters: settings
+                .objects
+                .iter()
+                .flat_map(|it| it.tables.iter().flatten())
+                .any(|it| it.filter.is_some()),
             shapes: Mutex::default(),
             settings,
         }
@@ -87,6 +94,10 @@ impl Rules {
     /// Whether every table arrives under its own name, with its own columns.
     pub fn keeps_definitions(&self) -> bool {
         self.keeps_definitions
+    }
+
+    pub fn has_filters(&self) -> bool {
+        self.has_filters
     }
 
     /// For a name as the user writes it.
@@ -106,6 +117,10 @@ impl Rules {
     pub(super) fn row_settings(&self, name: &TableName) -> Option<&TableSelection> {
         let tables = &self.databases.get(&name.database)?.tables;
         tables.get(&name.table).or_else(|| tables.get(shadowed(&name.table)?))
+    }
+
+    pub fn has_database(&self, name: &str) -> bool {
+        self.databases.contains_key(name)
     }
 
     pub fn database(&self, name: &str) -> String {
@@ -186,7 +201,9 @@ impl Rules {
     }
 
     pub(super) fn filter(&self, table: &Table) -> Result<Option<RowFilter>> {
-        let read = |text| filter::read(text, self.source, table, &|name| table.column_index(name));
+        let read = |text| {
+ let names = SourceNames::of(table);
+ filter::read(text, self.source, table, &|name| names.find(name)) };
         let read = self.filter_text(&table.name).map(read).transpose();
         read.map_err(|mistake| mismatch(format!("The filter of {}, {mistake}", table.name)))
     }
@@ -198,9 +215,9 @@ impl Rules {
     /// `None` if the script leaves the table alone.
     pub(super) fn program(&self, table: &Table) -> Result<Option<Program>> {
         let Some(script) = &self.script else { return Ok(None) };
-        let mut name = filter::oracle_name(table).unwrap_or(table.name.clone());
-        name.table = shadowed(&name.table).unwrap_or(&name.table).into();
-        let bound = script.as_ref().map_err(Clone::clone)?.bind(&name, table, &|name| table.column_index(name));
+        let names = SourceNames::of(table);
+        let name = TableName::new(&names.table.database, shadowed(&names.table.table).unwrap_or(&names.table.table));
+        let bound = script.as_ref().map_err(Clone::clone)?.bind(&name, table, &|name| names.find(name));
         let program = bound.map_err(|mistake| mismatch(format!("The ETL script for {}, {mistake}", table.name)))?;
         Ok(Some(program).filter(|program| !program.is_empty()))
     }

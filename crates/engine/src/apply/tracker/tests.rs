@@ -97,7 +97,7 @@ fn keys_that_collide_in_passing_end_right_wherever_a_transaction_is_cut() {
     for (seed, has_addresses) in (0..400).map(|seed| (seed, seed % 4 != 0)) {
         let mut random = fastrand::Rng::with_seed(seed);
         let (mut source, mut destination) = (BTreeMap::new(), Destination::default());
-        let mut tracker = Tracker::new(&Arc::new(layout())).unwrap();
+        let mut tracker = Tracker::new(&Arc::new(layout()), true).unwrap();
         for transaction in 0..30 {
             for _ in 0..random.u8(1..4) {
                 for (address, change) in statement(&mut random, &mut source) {
@@ -118,14 +118,14 @@ fn keys_that_collide_in_passing_end_right_wherever_a_transaction_is_cut() {
 
 #[test]
 fn a_partial_row_cannot_move_if_the_destination_lacks_it() {
-    let mut tracker = Tracker::new(&Arc::new(layout())).unwrap();
+    let mut tracker = Tracker::new(&Arc::new(layout()), true).unwrap();
     tracker.note(update(&mut [1, 1, 1].map(Value::Int).into(), 0, 2), Some(1), 0);
     assert_eq!(Destination::default().flush(&mut tracker, true), Err(Untrackable::RowMissing));
 }
 
 #[test]
 fn a_window_reads_again_whatever_is_not_a_whole_row() {
-    let mut tracker = Tracker::new(&Arc::new(layout())).unwrap();
+    let mut tracker = Tracker::new(&Arc::new(layout()), true).unwrap();
     let row = |id| Row::from([id, id, id].map(Value::Int));
     let changes =
         [RowChange::Insert(row(1)), RowChange::Insert(row(2)), update(&mut row(2), 0, 3), RowChange::Delete(row(4))];

@@ -1,0 +1,58 @@
+//! Tries whether capture could start anew, before a change log is given up for that.
+
+use async_trait::async_trait;
+use penstock_core::{Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TransactionId};
+
+use crate::Task;
+use crate::checkpoint::Checkpoint;
+
+/// Ends capture as soon as the source has answered from its logs.
+struct Probe;
+
+fn answered() -> Error {
+    ErrorKind::Internal.because("The source has answered")
+}
+
+pub(crate) async fn require_logs(task: &Task, checkpoint: &Checkpoint) -> Result<()> {
+    let Some(from) = checkpoint.applied().cloned() else { return Ok(()) };
+    let Err(error) = task.source.capture(&task.selection, from, checkpoint.catalog(), &mut Probe).await;
+    match error.kind() {
+        _ if error == answered() => Ok(()),
+        ErrorKind::LogGone => Err(error
+            .context("The tables cannot be changed now, because capture would have to start again at the checkpoint")
+            .with_remedy("Restore the task's objects, let it catch up from its change log, and then change them.")),
+        _ => Err(error),
+    }
+}
+
+#[async_trait]
+impl ChangeSink for Probe {
+    fn push(&mut self, _: TransactionId, _: &RowChanges) -> Result<()> {
+        Ok(())
+    }
+
+    fn savepoint(&mut self, _: TransactionId) -> u64 {
+        0
+    }
+
+    fn roll_back_to(&mut self, _: TransactionId, _: u64) -> Result<()> {
+        Ok(())
+    }
+
+    fn discard(&mut self, _: TransactionId) {}
+
+    async fn commit(&mut self, _: TransactionId, _: Bookmark, _: i64) -> Result<()> {
+        Err(answered())
+    }
+
+    /// A source can make one up before it has read anything.
+    async fn change_schema(&mut self, _: SchemaChange, _: Bookmark, _: i64) -> Result<()> {
+        Ok(())
+    }
+
+    fn advance(&mut self, _: Bookmark) {}
+
+    fn tick(&mut self) -> Result<()> {
+        Err(answered())
+    }
+}
