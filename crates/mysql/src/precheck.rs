@@ -92,7 +92,8 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
         Ok(inventory) => inventory,
         Err(error) => return report(Check::SelectedObjects, Err(error)),
     };
-    let tables: Vec<_> = inventory.tables.iter().map(|(listed, definition)| (definition.clone(), listed.bytes)).collect();
+    let tables: Vec<_> =
+        inventory.tables.iter().map(|(listed, definition)| (definition.clone(), listed.bytes)).collect();
     let (settings, arrivals) = Arrivals::of(task, &tables, source.server.max_packet);
     report(Check::SourcePrivileges, privileges::source(source, task, &inventory).await);
     let arriving = Rules::new(task).arriving_objects();

@@ -31,7 +31,11 @@ pub fn has_object_settings(task: &TaskDefinition) -> bool {
 
 impl Arrivals {
     /// With the finding for [`Check::ObjectSettings`]. `tables` are as the source has them.
-    pub fn of(task: &TaskDefinition, tables: &[(TableDefinition, u64)], largest_value: usize) -> (Finding, Option<Self>) {
+    pub fn of(
+        task: &TaskDefinition,
+        tables: &[(TableDefinition, u64)],
+        largest_value: usize,
+    ) -> (Finding, Option<Self>) {
         let (check, rules) = (Check::ObjectSettings, Rules::new(task));
         let shaping = || -> Result<_> {
             rules.check_anew(tables.iter().map(|(definition, _)| &definition.layout))?;

@@ -25,7 +25,11 @@ pub(super) fn version(check: Check, server: &Server) -> Finding {
 }
 
 /// Addresses and server ids can mislead; a named lock is seen only on the server that holds it.
-pub(super) async fn distinct_databases(source: &mut Connection, destination: &mut Connection, task: &TaskDefinition) -> Result<Finding> {
+pub(super) async fn distinct_databases(
+    source: &mut Connection,
+    destination: &mut Connection,
+    task: &TaskDefinition,
+) -> Result<Finding> {
     let name = format!("'penstock:precheck:{:016x}'", fastrand::u64(..));
     source.run(&format!("SELECT GET_LOCK({name}, 0)")).await?;
     let same = destination.row(&format!("SELECT IS_USED_LOCK({name}) IS NOT NULL")).await?.number(0) == Some(1);

@@ -35,9 +35,13 @@ async fn survey<'a>(arrivals: &'a Arrivals, destination: &mut Connection, task: 
         };
         let column = &task.merge.column;
         if let Some(label) = label.as_ref().filter(|_| existing.layout.column_index(column).is_some()) {
-            survey.blockers.extend(merge_faults(&source.layout, &existing.layout).iter().map(|it| format!("{name}: {it}")));
+            survey
+                .blockers
+                .extend(merge_faults(&source.layout, &existing.layout).iter().map(|it| format!("{name}: {it}")));
             if destination.occupancy_of(&share(name, column, label)).await? == Occupancy::Filled {
-                survey.shares.push((format!("{name}: {label}"), format!("DELETE FROM {};", share(name, column, label))));
+                survey
+                    .shares
+                    .push((format!("{name}: {label}"), format!("DELETE FROM {};", share(name, column, label))));
             }
             continue;
         }
@@ -108,7 +112,8 @@ pub(super) async fn tables(
     task: &TaskDefinition,
 ) -> Result<Finding> {
     let check = Check::DestinationTables;
-    let Survey { absent, present, filled, differences, blockers, mends, shares } = survey(arrivals, destination, task).await?;
+    let Survey { absent, present, filled, differences, blockers, mends, shares } =
+        survey(arrivals, destination, task).await?;
     let names = |tables: &[&TableName]| tables.iter().map(ToString::to_string).collect::<Vec<_>>();
     if !task.has(Phase::Schema) && !absent.is_empty() {
         let found =
@@ -147,7 +152,14 @@ pub(super) async fn tables(
     }
     let kept = if task.has(Phase::Full) { names(&filled) } else { Vec::new() };
     if present.is_empty() {
-        return Ok(Finding::passed(check, if absent.len() == arrivals.tables.len() { "No selected table exists at the destination yet." } else { "The merged tables at the destination can take these rows too." }));
+        return Ok(Finding::passed(
+            check,
+            if absent.len() == arrivals.tables.len() {
+                "No selected table exists at the destination yet."
+            } else {
+                "The merged tables at the destination can take these rows too."
+            },
+        ));
     }
     if kept.is_empty() && differences.is_empty() {
         return Ok(Finding::passed(

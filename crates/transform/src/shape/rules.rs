@@ -202,8 +202,9 @@ impl Rules {
 
     pub(super) fn filter(&self, table: &Table) -> Result<Option<RowFilter>> {
         let read = |text| {
- let names = SourceNames::of(table);
- filter::read(text, self.source, table, &|name| names.find(name)) };
+            let names = SourceNames::of(table);
+            filter::read(text, self.source, table, &|name| names.find(name))
+        };
         let read = self.filter_text(&table.name).map(read).transpose();
         read.map_err(|mistake| mismatch(format!("The filter of {}, {mistake}", table.name)))
     }
