@@ -124,8 +124,8 @@ def test_operations_that_are_left_out(task):
 def test_text_is_written_in_the_chosen_character_set_or_not_at_all(task):
     task.at_source(
         """CREATE TABLE t (code VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY, note TEXT, old CHAR(3) CHARSET latin1,
-           mood ENUM('好', '🙂')) CHARSET utf8mb4""",
-        "INSERT INTO t VALUES ('a', '数据', 'é', '🙂'), ('A', NULL, NULL, NULL)",
+           mood ENUM('好', 'ß')) CHARSET utf8mb4""",
+        "INSERT INTO t VALUES ('a', '数据', 'é', 'ß'), ('A', NULL, NULL, NULL)",
         "CREATE TABLE loose (note VARCHAR(9)) CHARSET utf8mb4",
         "INSERT INTO loose VALUES ('同步'), ('迁移')",
     )

@@ -13,7 +13,11 @@ def onward(task, name, source, destination):
     other = copy.copy(task)
     other.source, other.destination, other.folder = source, destination, task.folder / name
     other.folder.mkdir()
-    other.settings = task.settings | {"name": task.database + name, "source": source.url, "destination": destination.url}
+    other.settings = task.settings | {
+        "name": task.database + name,
+        "source": source.url,
+        "destination": destination.url,
+    }
     return other
 
 
@@ -45,6 +49,7 @@ def test_merged_tables_keep_their_sources_apart(new_task, servers):
     destination = servers("mysql", "destination")
     east, west = (new_task(servers(flavor, "source"), destination) for flavor in ["mariadb", "mysql"])
     everything = f"{east.database}_all"
+    west.marks = 1000
     shards = [(east, "orders_1"), (east, "orders_2"), (west, "orders")]
     for task, table in shards:
         task.at_source(ORDERS.format(table) + " COLLATE utf8mb4_bin")
@@ -53,7 +58,6 @@ def test_merged_tables_keep_their_sources_apart(new_task, servers):
         tables = [{"name": table, "rename": "orders", "merge": True} for owner, table in shards if owner is task]
         task.select(*tables, {"name": "marks", "merge": True}, rename=everything)
         task.start(merge={"label": label}).await_caught_up()
-        west.marks = 1000
 
     def assert_share(task, table, columns="id, code, total"):
         task.await_caught_up()

@@ -1,23 +1,30 @@
 //! Tries whether capture could start anew, before a change log is given up for that.
 
 use async_trait::async_trait;
-use penstock_core::{Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TransactionId};
+use penstock_core::{Bookmark, ChangeSink, ErrorKind, Result, RowChanges, SchemaChange, TransactionId};
 
 use crate::Task;
 use crate::checkpoint::Checkpoint;
 
 /// Ends capture as soon as the source has answered from its logs.
-struct Probe;
+#[derive(Default)]
+struct Probe {
+    has_answered: bool,
+}
 
-fn answered() -> Error {
-    ErrorKind::Internal.because("The source has answered")
+impl Probe {
+    fn end(&mut self) -> Result<()> {
+        self.has_answered = true;
+        Err(ErrorKind::Internal.because("The source has answered"))
+    }
 }
 
 pub(crate) async fn require_logs(task: &Task, checkpoint: &Checkpoint) -> Result<()> {
     let Some(from) = checkpoint.applied().cloned() else { return Ok(()) };
-    let Err(error) = task.source.capture(&task.selection, from, checkpoint.catalog(), &mut Probe).await;
+    let mut probe = Probe::default();
+    let Err(error) = task.source.capture(&task.selection, from, checkpoint.catalog(), &mut probe).await;
     match error.kind() {
-        _ if error == answered() => Ok(()),
+        _ if probe.has_answered => Ok(()),
         ErrorKind::LogGone => Err(error
             .context("The tables cannot be changed now, because capture would have to start again at the checkpoint")
             .with_remedy("Restore the task's objects, let it catch up from its change log, and then change them.")),
@@ -42,7 +49,7 @@ impl ChangeSink for Probe {
     fn discard(&mut self, _: TransactionId) {}
 
     async fn commit(&mut self, _: TransactionId, _: Bookmark, _: i64) -> Result<()> {
-        Err(answered())
+        self.end()
     }
 
     /// A source can make one up before it has read anything.
@@ -53,6 +60,6 @@ impl ChangeSink for Probe {
     fn advance(&mut self, _: Bookmark) {}
 
     fn tick(&mut self) -> Result<()> {
-        Err(answered())
+        self.end()
     }
 }
