@@ -7,10 +7,16 @@ from pathlib import Path
 import pytest
 
 from devtools.servers import BINLOG, Server, scratch_folder
+from tests.support.scheduling import long_ones_first
 
 # The whole browser builds a window for every test, which costs more than most tests do.
 if headless_shell := shutil.which("chromium-headless-shell"):
     os.environ.setdefault("CHROMIUM", headless_shell)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items[:] = long_ones_first(items, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
 
 
 def pytest_collection_finish():

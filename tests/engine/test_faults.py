@@ -71,6 +71,7 @@ def test_a_purged_or_other_source_stops_the_task(new_task, private_server, serve
     task.start(source=servers("mariadb", "source").url).await_failure("source-changed")
 
 
+@pytest.mark.long
 def test_a_refused_statement_is_retried_then_fails_the_task_and_can_be_resumed(task):
     task.at_source("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
     task.start(retry={"other_minutes": 1}).await_caught_up()

@@ -13,6 +13,8 @@ SEEDS = range(int(os.environ.get("PENSTOCK_TEST_SEEDS", "1")))
 SMALL_SLICES = {"chunk_rows": 100, "copy_workers": 2}
 COPIED_AGAIN = "will be copied again"
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize("flavor", ["mariadb", "mysql"])
 def test_writes_during_and_after_the_copy(task, oracle):
