@@ -7,14 +7,14 @@ import os
 import subprocess
 import time
 import urllib.request
+from collections.abc import Sequence
+from http.cookiejar import CookieJar
 from pathlib import Path
 from typing import Any
 
 from devtools.servers import PASSWORD, USER, Server
 
 BINARY = Path(os.environ.get("PENSTOCK_BINARY", Path(__file__).parents[1] / "target" / "debug" / "penstock"))
-# Loopback is never reached through a proxy, whatever the environment says.
-HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Refused(Exception):
@@ -25,12 +25,36 @@ def connection_form(server: Server, user: str = USER, password: str = PASSWORD) 
     return {"host": "127.0.0.1", "port": str(server.port), "user": user, "password": {"typed": password}}
 
 
-class Console:
-    def __init__(self, folder: Path, port: int) -> None:
+class Caller:
+    """Calls server functions as a browser does, with cookies of its own."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.cookies = CookieJar()
+        # Loopback is never reached through a proxy, whatever the environment says.
+        handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(self.cookies)
+        self.http = urllib.request.build_opener(*handlers)
+
+    def call(self, function: str, **arguments: Any) -> Any:
+        body, headers = json.dumps(arguments).encode(), {"Content-Type": "application/json"}
+        request = urllib.request.Request(f"{self.url}/console/{function}", body, headers)
+        with self.http.open(request, timeout=120) as reply:
+            answer = json.load(reply)
+        if "Err" in answer:
+            raise Refused(answer["Err"])
+        return answer["Ok"]
+
+
+class Console(Caller):
+    def __init__(
+        self, folder: Path, port: int, flags: Sequence[str] = ("--no-sign-in",), admin_password: str = ""
+    ) -> None:
+        super().__init__(f"http://127.0.0.1:{port}")
+        self.flags = flags
+        self.admin_password = admin_password
         self.data_dir = folder / "data"
         self.log = folder / "console.log"
         self.port = port
-        self.url = f"http://127.0.0.1:{port}"
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Console:
@@ -47,12 +71,15 @@ class Console:
 
     def start(self) -> None:
         command = [str(BINARY), "serve", f"--listen=127.0.0.1:{self.port}", f"--data-dir={self.data_dir}"]
+        environment = os.environ | {"PENSTOCK_ADMIN_PASSWORD": self.admin_password}
         with self.log.open("ab") as output:
             earlier = output.tell()
-            self._process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
+            self._process = subprocess.Popen(
+                [*command, *self.flags], env=environment, stdout=output, stderr=output, start_new_session=True
+            )
         deadline = time.monotonic() + 120
         # Its own word, and not an open port, which might be another program's.
-        while self.url.encode() not in self.log.read_bytes()[earlier:]:
+        while f"://127.0.0.1:{self.port}".encode() not in self.log.read_bytes()[earlier:]:
             if not self.running or time.monotonic() > deadline:
                 self.kill()
                 raise RuntimeError(f"penstock did not start:\n{self.log.read_text()[-2000:]}")
@@ -72,11 +99,3 @@ class Console:
         if self._process is not None:
             self._process.kill()
             self._process.wait()
-
-    def call(self, function: str, **arguments: Any) -> Any:
-        body, headers = json.dumps(arguments).encode(), {"Content-Type": "application/json"}
-        with HTTP.open(urllib.request.Request(f"{self.url}/console/{function}", body, headers), timeout=120) as reply:
-            answer = json.load(reply)
-        if "Err" in answer:
-            raise Refused(answer["Err"])
-        return answer["Ok"]

@@ -15,9 +15,22 @@ use penstock_model::{Check, ColumnOverride, DatabaseSummary, Problem, TableMappi
 /// A refusal is an ordinary answer. The outer error is for a request that got none.
 pub type Reply<T> = Result<Result<T, Refusal>, ServerFnError>;
 
+/// The server checks each call at its gate. This also covers the calls that a page makes while it is rendered.
 #[cfg(feature = "ssr")]
 fn control() -> Result<std::sync::Arc<penstock_control::Control>, ServerFnError> {
-    use_context().ok_or_else(|| ServerFnError::new("the server has no store"))
+    let (control, visit) = control_for_anyone()?;
+    if visit.viewer.may_read() { Ok(control) } else { Err(ServerFnError::new("nobody is signed in")) }
+}
+
+#[cfg(feature = "ssr")]
+fn control_for_anyone()
+-> Result<(std::sync::Arc<penstock_control::Control>, penstock_control::access::Visit), ServerFnError> {
+    use_context().zip(visit()).ok_or_else(|| ServerFnError::new("the request has not passed the server's gate"))
+}
+
+#[cfg(feature = "ssr")]
+pub fn visit() -> Option<penstock_control::access::Visit> {
+    with_context(|request: &http::request::Parts| request.extensions.get().cloned()).flatten()
 }
 
 #[cfg(feature = "ssr")]

@@ -16,7 +16,7 @@ use leptos::prelude::*;
 use leptos_meta::{Title, provide_meta_context};
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::{SsrMode, path};
-pub use paths::assessment_script;
+pub use paths::{assessment_script, task_file};
 #[cfg(feature = "ssr")]
 pub use shell::shell;
 

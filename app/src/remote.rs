@@ -7,18 +7,35 @@ use leptos::task::spawn_local;
 use leptos_router::hooks::use_navigate;
 use penstock_model::Problem;
 use penstock_model::console::Refusal;
+use penstock_model::console::access::{SIGNED_OUT, sign_in_path};
 
 use crate::api::Reply;
 use crate::components::reveal_first_error;
 
 pub async fn ask<T>(request: impl Future<Output = Reply<T>>) -> Result<T, Refusal> {
-    request.await.unwrap_or_else(|cause| {
-        Err(Refusal::Problem(Problem {
-            code: "no-answer".into(),
-            message: format!("The Penstock server did not answer ({cause})."),
-            remedy: "Check that it is running, then try again.".into(),
-        }))
-    })
+    request.await.unwrap_or_else(|cause| Err(Refusal::Problem(problem_of(cause))))
+}
+
+fn problem_of(cause: ServerFnError) -> Problem {
+    if let ServerFnError::ServerError(text) = &cause
+        && let Ok(refusal) = serde_json::from_str::<Problem>(text)
+    {
+        if refusal.code == SIGNED_OUT && !cfg!(feature = "ssr") {
+            let here = [location().pathname(), location().search()].into_iter().flatten().collect::<String>();
+            load_anew(&sign_in_path(&here));
+        }
+        return refusal;
+    }
+    Problem {
+        code: "no-answer".into(),
+        message: format!("The Penstock server did not answer ({cause})."),
+        remedy: "Check that it is running, then try again.".into(),
+    }
+}
+
+/// For when the user changes, which only a whole page from the server takes in.
+pub fn load_anew(path: &str) {
+    location().replace(path).ok();
 }
 
 /// Opens a path, unless the user has left the page meanwhile.

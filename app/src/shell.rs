@@ -11,15 +11,17 @@ use leptos_meta::MetaTags;
 use crate::App;
 use crate::components::Theme;
 use crate::language::Language;
+use crate::pages::access::viewer;
 
 pub fn shell(options: LeptosOptions) -> impl IntoView {
     restrict_content();
     let cookies = use_context::<Parts>().and_then(|request| request.headers.get(COOKIE).cloned());
     let theme = Theme::from_cookies(cookies.as_ref().and_then(|cookies| cookies.to_str().ok()).unwrap_or_default());
     let style_sheet = format!("/{}/{}.css", options.site_pkg_dir, options.output_name);
+    let viewer = serde_json::to_string(&viewer()).unwrap_or_default();
     view! {
         <!DOCTYPE html>
-        <html lang=Language::current().tag() data-theme=theme.name()>
+        <html lang=Language::current().tag() data-theme=theme.name() data-viewer=viewer>
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />

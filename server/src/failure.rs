@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use leptos::config::errors::LeptosConfigError;
-use penstock_control::OpenError;
 use penstock_control::convert::ScriptError;
 use penstock_control::redo::RedoFileError;
 use penstock_control::task_file::TaskFileError;
+use penstock_control::{Error, OpenError};
 use penstock_model::Problem;
+
+const SET_A_PASSWORD: &str = "Set PENSTOCK_ADMIN_PASSWORD, or start on 127.0.0.1 once and set it in the browser.";
 
 /// Why a command ends without success.
 #[derive(Debug, thiserror::Error)]
@@ -21,11 +23,24 @@ pub enum Failure {
     Script { path: PathBuf, cause: ScriptError },
     #[error("not all was translated\nThe output holds the rest, and can be loaded.")]
     NotAllTranslated,
-    #[error(
-        "{0} is not a loopback address, and the console has no sign-in\n\
-         Listen on 127.0.0.1 or [::1], and reach it from elsewhere through an SSH tunnel."
-    )]
+    #[error("{0} is not a loopback address, so it needs sign-in\nLeave out --no-sign-in, or listen on 127.0.0.1.")]
     NotLoopback(SocketAddr),
+    #[error("{0} is not a loopback address, and the console has no admin password yet\n{SET_A_PASSWORD}")]
+    NoAdmin(SocketAddr),
+    #[error("a proxy opens the console to the network, and it has no admin password yet\n{SET_A_PASSWORD}")]
+    ProxyWithoutAdmin,
+    #[error("the password in {0} cannot be used\nUse 8 to 256 characters of UTF-8 text.")]
+    Password(&'static str),
+    #[error(
+        "cannot serve HTTPS with {} and {}: {cause}\nGive a certificate chain and its unencrypted key, both in PEM.",
+        certificate.display(),
+        key.display()
+    )]
+    Tls { certificate: PathBuf, key: PathBuf, cause: io::Error },
+    #[error("the task has no contacts\nAdd some under \"alerts\".")]
+    NoContacts,
+    #[error("not every contact got the alert")]
+    NotAllAlerted,
     #[error("cannot listen on {address}: {cause}\nChoose another port with --listen.")]
     Listen { address: SocketAddr, cause: io::Error },
     #[error("the precheck failed\nMend the failed items above, and try again.")]
@@ -52,10 +67,24 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn of_password(origin: &'static str) -> impl Fn(Error) -> Self {
+        move |error| match error {
+            Error::Fields(_) => Self::Password(origin),
+            other => Self::Problem(other.into()),
+        }
+    }
+
     /// 2 when the command or its file is at fault, as with clap's own errors.
     pub fn exit_code(&self) -> ExitCode {
         match self {
-            Self::TaskFile { .. } | Self::NotLoopback(_) | Self::WrongTask(_) => ExitCode::from(2),
+            Self::TaskFile { .. }
+            | Self::NotLoopback(_)
+            | Self::NoAdmin(_)
+            | Self::ProxyWithoutAdmin
+            | Self::Password(_)
+            | Self::Tls { .. }
+            | Self::NoContacts
+            | Self::WrongTask(_) => ExitCode::from(2),
             _ => ExitCode::FAILURE,
         }
     }

@@ -7,11 +7,11 @@ mod signals;
 mod terminal;
 mod web;
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
+use penstock_model::console::access::FIRST_ADMIN;
 
 use crate::terminal::Terminal;
 
@@ -27,13 +27,22 @@ struct CommandLine {
 enum Command {
     /// Serve the console, and run its tasks
     Serve {
-        /// A loopback address; port 0 picks a free port
-        #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:3000")]
-        listen: SocketAddr,
+        #[command(flatten)]
+        listening: commands::Listening,
         #[command(flatten)]
         storage: Storage,
     },
-    /// Run one task without the console, or resume it. Ctrl-C or SIGTERM stops it cleanly
+    /// Give one of the console's users a new password, and print it. The server may be running
+    ResetPassword {
+        #[arg(default_value = FIRST_ADMIN)]
+        user: String,
+        /// Take the password from the first line of standard input
+        #[arg(long)]
+        stdin: bool,
+        #[command(flatten)]
+        storage: Storage,
+    },
+    /// Run one task without the console, or resume it. Ctrl-C or SIGTERM stops it cleanly; SIGHUP rereads its throttle
     Run {
         /// The task file
         #[arg(value_name = "TASK.json")]
@@ -52,6 +61,14 @@ enum Command {
         /// Print the findings as JSON
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        storage: Storage,
+    },
+    /// Send a test alert to each of a task's contacts
+    TestAlerts {
+        /// The task file
+        #[arg(value_name = "TASK.json")]
+        task: PathBuf,
         #[command(flatten)]
         storage: Storage,
     },
@@ -98,7 +115,11 @@ async fn main() -> ExitCode {
     let command = CommandLine::parse().command;
     let terminal = Terminal::with_logging();
     let outcome = match command {
-        Command::Serve { listen, storage } => commands::serve(listen, &storage.data_dir).await,
+        Command::Serve { listening, storage } => commands::serve(listening, &storage.data_dir).await,
+        Command::ResetPassword { user, stdin, storage } => {
+            commands::reset_password(&user, stdin, &storage.data_dir).await
+        }
+        Command::TestAlerts { task, storage } => commands::test_alerts(&task, &storage.data_dir).await,
         Command::Run { task, ignore_alerts, storage } => {
             commands::run(&task, &storage.data_dir, ignore_alerts, &terminal).await
         }

@@ -24,6 +24,8 @@ impl Terminal {
         tracing_subscriber::fmt()
             .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,penstock=info".into()))
             .with_target(false)
+            // A run outlives its terminal, and reporting a failed write there would panic.
+            .log_internal_errors(false)
             .with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
             .with_writer(move || writer.clone())
             .init();
@@ -109,7 +111,7 @@ impl Meter {
     }
 }
 
-/// What only an Oracle source reports.
+/// What only some runs have to say.
 fn remarks(progress: &Progress) -> Vec<(&'static str, String)> {
     let mut remarks = Vec::new();
     if let Some(NeededLogs { scn, sequences, transaction }) = &progress.needed_logs {
@@ -120,6 +122,14 @@ fn remarks(progress: &Progress) -> Vec<(&'static str, String)> {
     if progress.values_rounded > 0 {
         remarks
             .push(("Rounded", format!("{} in this run", format::counted(progress.values_rounded as usize, "value"))));
+    }
+    let left_out: u64 = progress.tables.iter().map(|table| table.changes_left_out).sum();
+    if left_out > 0 {
+        let changes = format::counted(left_out as usize, "change");
+        remarks.push(("Left out", format!("{changes}, by operations, filters or the script")));
+    }
+    if progress.waits_for_copy_hours {
+        remarks.push(("Waiting", "for the copy's hours".into()));
     }
     remarks
 }

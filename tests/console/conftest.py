@@ -1,26 +1,27 @@
 import os
 import shutil
 import uuid
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from devtools.console import Console
-from devtools.servers import BINLOG, Server, unused_port
+from devtools.servers import BINLOG, Server, scratch_folder, unused_port
 
 # Only catches hangs: nothing here measures time.
 PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="package")
-def source(tmp_path_factory):
-    with Server("mariadb", tmp_path_factory.mktemp("source") / "server", BINLOG) as server:
+def source():
+    with scratch_folder() as folder, Server("mariadb", Path(folder, "source"), BINLOG) as server:
         yield server
 
 
 @pytest.fixture(scope="package")
-def destination(tmp_path_factory):
-    with Server("mariadb", tmp_path_factory.mktemp("destination") / "server") as server:
+def destination():
+    with scratch_folder() as folder, Server("mariadb", Path(folder, "destination")) as server:
         yield server
 
 
@@ -39,6 +40,7 @@ def database(source):
 
 @pytest.fixture
 def console(tmp_path):
+    """Without sign-in. test_access.py has one with it."""
     with Console(tmp_path, unused_port()) as console:
         yield console
     assert "panicked" not in console.log.read_text()

@@ -3,23 +3,31 @@ mod convert;
 mod mapping;
 mod precheck;
 mod redo;
+mod reset_password;
 mod run;
 mod serve;
+mod test_alerts;
 
 use std::path::Path;
 
 pub use assess::assess;
 pub use convert::{Conversion, convert};
 pub use mapping::mapping;
-use penstock_control::task_file;
+use penstock_control::runtime;
+use penstock_control::task_file::{self, TaskFileError};
 use penstock_model::TaskDefinition;
 pub use precheck::precheck;
 pub use redo::redo;
+pub use reset_password::reset_password;
 pub use run::run;
-pub use serve::serve;
+pub use serve::{Listening, serve};
+pub use test_alerts::test_alerts;
 
 use crate::failure::Failure;
 
 fn read_task(path: &Path) -> Result<TaskDefinition, Failure> {
-    task_file::read(path).map_err(|cause| Failure::TaskFile { path: path.into(), cause })
+    let refused = |cause| Failure::TaskFile { path: path.into(), cause };
+    let task = task_file::read(path).map_err(refused)?;
+    let errors = runtime::check_time_zone(&task.throttle);
+    if errors.is_empty() { Ok(task) } else { Err(refused(TaskFileError::Fields(errors))) }
 }

@@ -2,9 +2,11 @@ use std::path::Path;
 use std::pin::pin;
 use std::time::Duration;
 
+use penstock_control::alerts::TaskAlerts;
 use penstock_control::log_event;
 use penstock_control::runtime::{self, Ending, Handle};
 use penstock_model::{Outcome, TaskDefinition};
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::{precheck, read_task};
 use crate::ddl_advice::DdlAdvice;
@@ -16,7 +18,9 @@ const REDRAW_EVERY: Duration = Duration::from_millis(200);
 
 pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &Terminal) -> Result<(), Failure> {
     let stop = signals::stop_requested()?;
+    let mut hangups = signal(SignalKind::hangup())?;
     let task = read_task(file)?;
+    let mut alerts = TaskAlerts::new(&task, data_dir).await.map_err(Failure::WrongTask)?;
     match stop.run_until_cancelled(clear_to_start(&task, data_dir, ignore_alerts)).await {
         Some(cleared) => cleared?,
         None => return Ok(()),
@@ -39,8 +43,10 @@ pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &T
             _ = redraw.tick() => {
                 let progress = handle.progress();
                 advice.tell(&progress.ddl);
+                alerts.look(&progress);
                 meter.show(&progress);
             }
+            Some(()) = hangups.recv() => reread_throttle(file, &handle),
             () = &mut stopping => {}
         }
     };
@@ -55,7 +61,18 @@ pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &T
         Err(_) => {}
     }
     meter.close(&handle.progress());
+    alerts.end(&outcome).await;
     Ok(outcome.map(drop)?)
+}
+
+fn reread_throttle(file: &Path, handle: &Handle) {
+    match read_task(file) {
+        Ok(task) => {
+            handle.set_throttle(task.throttle);
+            tracing::info!("The task file's throttle now applies. Its other settings are read only at a start.");
+        }
+        Err(failure) => tracing::warn!("The throttle stays as it was: {failure}"),
+    }
 }
 
 async fn clear_to_start(task: &TaskDefinition, data_dir: &Path, ignore_alerts: bool) -> Result<(), Failure> {

@@ -2,39 +2,59 @@
 
 mod assets;
 mod export;
+mod gate;
 mod guard;
+mod monitoring;
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::http::HeaderValue;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
-use axum::middleware::from_fn;
+use axum::middleware::from_fn_with_state;
 use leptos::config::errors::LeptosConfigError;
 use leptos::config::get_config_from_str;
 use leptos::context::provide_context;
 use leptos_axum::{LeptosRoutes, generate_route_list, render_app_async_with_context};
 use penstock_app::{App, shell};
+use penstock_control::access::Exposure;
 use penstock_control::{Control, task_file};
 use tower_http::limit::RequestBodyLimitLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
 
-pub fn router(control: Arc<Control>) -> Result<Router, LeptosConfigError> {
+/// One console, and how it is reached.
+pub struct Site {
+    pub control: Arc<Control>,
+    pub exposure: Exposure,
+    pub has_tls: bool,
+    /// Whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.
+    pub proxies: Vec<IpAddr>,
+    pub installation_id: String,
+}
+
+pub fn router(site: Site) -> Result<Router, LeptosConfigError> {
     let mut options = get_config_from_str(include_str!("../../../Leptos.toml"))?;
     options.site_pkg_dir = assets::FOLDER.into();
-    let export = export::routes(control.clone());
+    let (control, site) = (site.control.clone(), Arc::new(site));
     let context = move || provide_context(control.clone());
     let page = {
         let options = options.clone();
         move || shell(options.clone())
     };
-    Ok(assets::routes()
-        .merge(export)
+    Ok(export::routes(site.control.clone())
         .leptos_routes_with_context(&options, generate_route_list(App), context.clone(), page.clone())
         .fallback(render_app_async_with_context(context, page))
+        // The gate stands before every route above this line, and none below.
+        .layer(from_fn_with_state(site.clone(), gate::admit))
+        .merge(assets::routes())
+        .merge(monitoring::routes(site.clone()))
         .with_state(options)
         .layer(RequestBodyLimitLayer::new(task_file::MAX_BYTES as usize))
-        .layer(from_fn(guard::refuse_strangers))
+        .layer(from_fn_with_state(site, guard::refuse_strangers))
         .layer(SetResponseHeaderLayer::if_not_present(CACHE_CONTROL, HeaderValue::from_static("no-store")))
         .layer(SetResponseHeaderLayer::overriding(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"))))
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,134 @@
+//! A call in the audit trail's words. Only the arguments named here reach the trail, so no secret does.
+
+use penstock_model::Check;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(super) struct Wording {
+    pub action: String,
+    pub detail: String,
+    /// It comes many times in a row, as an autosave does, and one entry stands for them all.
+    pub repeats: bool,
+}
+
+pub(super) fn of(function: &str, arguments: &Value) -> Wording {
+    let text = |name: &str| arguments[name].as_str().unwrap_or_default();
+    let contact = arguments["contact"]["name"].as_str().unwrap_or_default();
+    let table = format!("{}.{}", text("database"), text("table"));
+    let (action, detail) = match function {
+        "sign_in" => ("Signed in", ""),
+        "sign_out" => ("Signed out", ""),
+        "set_first_password" => ("Set the first admin password", ""),
+        "change_own_password" => ("Changed their password", ""),
+        "add_user" if text("role") == "admin" => ("Added an admin", text("name")),
+        "add_user" => ("Added a read-only user", text("name")),
+        "set_user_role" if text("role") == "admin" => ("Made a user an admin", text("name")),
+        "set_user_role" => ("Made a user read-only", text("name")),
+        "reset_user_password" => ("Reset a password", text("name")),
+        "delete_user" => ("Deleted a user", text("name")),
+        "make_metrics_token" => ("Made a metrics token", ""),
+        "revoke_metrics_token" => ("Revoked the metrics token", ""),
+        "add_contact" => ("Added a contact", contact),
+        "change_contact" => ("Changed a contact", contact),
+        "test_contact" => ("Sent a test alert", contact),
+        "delete_contact" => ("Deleted a contact", text("name")),
+        "save_connection" => ("Saved a connection", text("name")),
+        "delete_connection" => ("Deleted a connection", ""),
+        "update_connection" => ("Changed a connection", text("name")),
+        "test_connection" => ("Tested a connection", ""),
+        "clone_task" => ("Cloned the task", ""),
+        "import_task" => ("Imported the task", ""),
+        "recopy_table" => ("Copied a table again", table.as_str()),
+        "create_draft" => ("Created the task", ""),
+        "save_draft" => (changed_part(variant(&arguments["part"])), ""),
+        "complete_step" => (completed_step(text("step")), ""),
+        "test_connectivity" => ("Tested the connections", ""),
+        "reconnect_task" => (changed_part("connections"), ""),
+        "set_overrides" => (changed_part("mapping"), ""),
+        "set_objects" => (changed_part("objects"), ""),
+        "set_settings" => (changed_part("settings"), ""),
+        "start_precheck" => ("Ran the precheck", ""),
+        "ignore_alert" => {
+            let check = Check::deserialize(&arguments["check"]).map_or("", |check| check.title());
+            (if arguments["ignored"] == true { "Ignored an alert" } else { "Stopped ignoring an alert" }, check)
+        }
+        "decide_ddl" => (decided(variant(&arguments["choice"])), text("item")),
+        "forget_assessment" => ("Assessed the schema again", ""),
+        "command_task" => (commanded(text("command")), ""),
+        "delete_task" => ("Deleted the task", ""),
+        _ => ("", ""),
+    };
+    let action = if action.is_empty() { in_words(function) } else { action.into() };
+    let detail = match arguments["accepted"].as_array() {
+        Some(accepted) if !accepted.is_empty() => {
+            let titles: Vec<_> = accepted.iter().filter_map(|it| Some(Check::deserialize(it).ok()?.title())).collect();
+            format!("Ignored: {}", titles.join(", "))
+        }
+        _ => detail.into(),
+    };
+    Wording { action, detail, repeats: function == "save_draft" }
+}
+
+/// The name of an enum's variant, with or without fields.
+fn variant(value: &Value) -> &str {
+    value.as_str().or_else(|| Some(value.as_object()?.keys().next()?.as_str())).unwrap_or_default()
+}
+
+fn changed_part(part: &str) -> &'static str {
+    match part {
+        "connections" => "Changed the connections",
+        "objects" => "Changed the objects",
+        "mapping" => "Changed the type mapping",
+        "settings" | "labels" => "Changed the settings",
+        _ => "",
+    }
+}
+
+fn completed_step(step: &str) -> &'static str {
+    match step {
+        "connections" => "Confirmed the connections",
+        "objects" => "Confirmed the objects",
+        "mapping" => "Confirmed the type mapping",
+        "settings" => "Confirmed the settings",
+        _ => "",
+    }
+}
+
+fn commanded(command: &str) -> &'static str {
+    match command {
+        "start" => "Started the task",
+        "pause" => "Paused the task",
+        "resume" => "Resumed the task",
+        "finish" => "Finished the task",
+        _ => "",
+    }
+}
+
+fn decided(choice: &str) -> &'static str {
+    match choice {
+        "skip" => "Skipped DDL",
+        "edit" => "Edited DDL",
+        "retry" => "Retried DDL",
+        _ => "Took back a decision on DDL",
+    }
+}
+
+/// `clone_task` becomes `Clone task`.
+fn in_words(function: &str) -> String {
+    let mut letters = function.chars().map(|it| if it == '_' { ' ' } else { it });
+    let first = letters.next().map(|it| it.to_ascii_uppercase());
+    first.into_iter().chain(letters).collect()
+}
+
+/// Why the call did nothing for this task, as a code. A message might quote what was typed.
+pub(super) fn reason(answer: &Value, task_id: &str) -> Option<String> {
+    let refusal = match (answer.get("Ok"), answer.get("Err")) {
+        // A batch answers with the tasks that refused, and a test of connections with the result at each end.
+        (Some(Value::Array(refused)), _) => &refused.iter().find(|it| it[0] == task_id)?[1],
+        (Some(ends), _) => ["source", "destination"].into_iter().find_map(|end| ends[end].get("Err"))?,
+        (None, Some(refusal)) => refusal,
+        (None, None) => return Some("bad-request".into()),
+    };
+    let code = refusal["problem"]["code"].as_str().or(refusal["code"].as_str());
+    Some(code.unwrap_or(if variant(refusal) == "fields" { "invalid-settings" } else { "no-such-task" }).into())
+}
