@@ -8,6 +8,7 @@ import struct
 import subprocess
 import termios
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -15,6 +16,7 @@ from devtools.console import Console
 from devtools.servers import PASSWORD, unused_port
 from tests.console.steps import wait_until_equal
 from tests.support.comparison import differences
+from tests.support.waiting import wait_for
 
 ONCE = ["schema", "full"]
 
@@ -72,6 +74,21 @@ def test_a_signal_stops_a_run_that_then_resumes(penstock, task_file, source, des
             assert process.wait(120) == 0
 
 
+def test_sighup_reads_the_throttle_again(penstock, task_file, source, destination, database, tmp_path):
+    later = [(datetime.now(UTC) + timedelta(hours=hours)).strftime("%H:%M") for hours in (3, 4)]
+    path = task_file(phases=ONCE, throttle={"copy_hours": {"from": later[0], "until": later[1], "time_zone": "UTC"}})
+    log = tmp_path / "log"
+    with log.open("wb") as output, running(penstock, path, stderr=output) as process:
+        wait_for(lambda: "Waiting: for the copy's hours" in log.read_text(), "the status line")
+        path.write_text("{")
+        process.send_signal(signal.SIGHUP)
+        wait_for(lambda: "The throttle stays as it was" in log.read_text(), "the complaint")
+        task_file(phases=ONCE)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(120) == 0
+    assert differences(source, destination, database) == []
+
+
 def test_a_terminal_gets_progress_bars(penstock, task_file):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
@@ -87,7 +104,7 @@ def test_a_terminal_gets_progress_bars(penstock, task_file):
     assert "100%  1 of 1 tables, 100 rows" in shown.decode()
 
 
-def test_serve_keeps_to_loopback(cli):
+def test_serve_keeps_to_loopback_until_it_has_an_admin(cli):
     result = cli("serve", "--listen", "0.0.0.0:0")
     assert (result.returncode, "not a loopback address" in result.stderr) == (2, True)
 

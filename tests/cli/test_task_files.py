@@ -35,6 +35,10 @@ FAULTS = {
     "time without offset": (written(source=ORACLE, oracle={"start": {"time": "2031-05-09 14:00"}}), ["+08:00"]),
     "URL in the wrong place": (written(objects=[TASK["source"]]), ["objects[0]", "line 6"]),
     "out of range": (written(phases=[], retry={"connection_minutes": 5}), ["phases", "from 10 to 1440"]),
+    "unknown time zone": (
+        written(throttle={"copy_hours": {"from": "01:00", "until": "02:00", "time_zone": "Mars/Olympus"}}),
+        ["throttle.copy_hours.time_zone", "Asia/Shanghai"],
+    ),
     "broken JSON": (written()[:-1], ["not valid JSON", "line 10"]),
     "trailing text": (written() + b"{}", ["not valid JSON", "trailing"]),
     "empty": (b"", ["not valid JSON"]),
