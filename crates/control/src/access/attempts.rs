@@ -51,7 +51,7 @@ impl Attempts {
             debts.get(guesser).map_or(Duration::ZERO, |paid_at| (*paid_at - now).saturating_sub(each * (free - 1)))
         };
         if let Some(wait) = guessers.iter().map(wait).max().filter(|wait| !wait.is_zero()) {
-            let remedy = format!("Try again in {} s.", wait.as_millis().div_ceil(1000));
+            let remedy = format!("Wait for {} s, then try again.", wait.as_millis().div_ceil(1000));
             return Err(problem("too-many-attempts", "There have been too many wrong attempts.", remedy));
         }
         for guesser in guessers {

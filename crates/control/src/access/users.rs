@@ -32,7 +32,7 @@ impl Control {
         if self.users().await?.users.is_empty()
             && add_first_admin(&self.store, &passwords::hash(password.expose()).await?).await?
         {
-            self.store.audit_locally("Set the first admin password", FIRST_ADMIN, "environment").await?;
+            self.store.audit_locally("Set the first admin password", FIRST_ADMIN, "environment variable").await?;
         }
         Ok(())
     }
