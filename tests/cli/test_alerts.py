@@ -37,8 +37,9 @@ def test_a_run_tells_every_contact_of_each_trouble_once_and_of_its_end(task, hoo
             {"name": "robot", "type": "dingtalk", "url": hooks.url("dingtalk"), "secret": "${SIGNING_SECRET}"},
             mail.contact(tls="none"),
         ]
-        quick = {"contacts": contacts, "lag_seconds": None, "change_log_percent": 10, "hold_seconds": 0}
-        task.start(id=task.database, name=NAME, tuning={"change_log_mb": 16}, alerts=quick | {"lag_seconds": 1})
+        quick = {"contacts": contacts, "lag_seconds": None, "change_log_percent": None, "hold_seconds": 0}
+        thresholds = {"lag_seconds": 1, "change_log_percent": 10}
+        task.start(id=task.database, name=NAME, tuning={"change_log_mb": 16}, alerts=quick | thresholds)
         task.await_mark()
         with task.destination.connect(task.database) as blocker, blocker.cursor() as cursor:
             cursor.execute("LOCK TABLES notes WRITE")

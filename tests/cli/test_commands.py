@@ -89,6 +89,16 @@ def test_sighup_reads_the_throttle_again(penstock, task_file, source, destinatio
     assert differences(source, destination, database) == []
 
 
+def test_the_status_counts_the_changes_left_out(penstock, task_file, source, destination, database):
+    path = task_file(objects=[{"database": database, "tables": [{"name": "items", "operations": ["insert"]}]}])
+    with running(penstock, path, stderr=subprocess.PIPE, text=True) as process:
+        assert any("has caught up" in line for line in process.stderr)
+        source.execute("DELETE FROM items WHERE id <= 3", "INSERT INTO items VALUES (500, 'x')", database=database)
+        wait_for(lambda: destination.execute("SELECT 1 FROM items WHERE id = 500", database=database), "the insert")
+        process.terminate()
+        assert "Left out: 3 changes" in process.stderr.read()
+
+
 def test_a_terminal_gets_progress_bars(penstock, task_file):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
