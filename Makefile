@@ -4,8 +4,7 @@ PENSTOCK_BINARY ?= $(abspath $(CARGO_TARGET_DIR))/debug/penstock
 export PENSTOCK_TOOLS PENSTOCK_BINARY
 VENV := $(PENSTOCK_TOOLS)/venv/bin
 
-.PHONY: help setup demo lint test
-.NOTPARALLEL:
+.PHONY: help setup demo lint test checks compile
 
 help:
 	@echo 'make demo    two private MariaDB servers, a simulated Oracle, busy samples, and the console'
@@ -22,18 +21,25 @@ demo:
 	cargo build --locked
 	@exec "$(VENV)/python" -m devtools.demo $(DEMO_FLAGS)
 
-lint: setup
+# Clippy runs as the compiler of the project's crates: for the server, the tests and the browser's side.
+CARGO_WITH_CLIPPY := RUSTC_WORKSPACE_WRAPPER="$(CURDIR)/scripts/clippy-rustc" cargo
+
+# The test tools are installed while the compiler works.
+lint:
+	@scripts/setup build
+	@$(MAKE) --no-print-directory --jobs 2 checks compile
+
+checks: setup
 	cargo fmt --all --check
 	"$(VENV)/ruff" check
 	"$(VENV)/ruff" format --check
 	"$(VENV)/mypy"
 	shellcheck scripts/* .ci/run
-	cargo clippy --locked --workspace --all-targets -- -D warnings
-	scripts/wasm-cargo clippy --locked --package penstock-app --features hydrate --target wasm32-unknown-unknown \
-		--profile wasm-dev --target-dir "$(CARGO_TARGET_DIR)/browser" -- -D warnings
 
 # With --all-targets the binary shares its dependencies' features with the tests, so nothing is compiled twice.
+compile:
+	MAKEFLAGS= $(CARGO_WITH_CLIPPY) build --locked --workspace --all-targets
+
 test: lint
-	cargo build --locked --workspace --all-targets
-	cargo test --locked --workspace
+	$(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets
 	"$(VENV)/pytest" --numprocesses 3 --dist worksteal

@@ -54,8 +54,10 @@ fn compile_wasm(root: &Path, out: &Path) -> Result<PathBuf> {
     cargo.args(["rustc", "--locked", "--package=penstock-app", "--lib", "--crate-type=cdylib", "--features=hydrate"]);
     cargo.args(["--target", WASM_TARGET, "--profile", profile, "--target-dir"]).arg(&target_dir).current_dir(root);
     cargo.env("CARGO_BUILD_BUILD_DIR", &target_dir).env("CARGO_ENCODED_RUSTFLAGS", flags);
-    for name in ["RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS"] {
-        cargo.env_remove(name);
+    cargo.env_remove("RUSTFLAGS").env_remove("CLIPPY_ARGS");
+    // The project's own wrapper finds the clippy of whichever toolchain builds this side. No other does.
+    if !env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.ends_with("clippy-rustc")) {
+        cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
     }
     if !cargo.status()?.success() {
         return Err("the browser's side of the console did not compile; see above".into());

@@ -25,6 +25,10 @@ def test_renamed_merged_and_added_tables_follow_keys_that_collide_in_passing(tas
         assert task.at_destination(query) == wanted + [(51, "new", "new")] * (table == "a"), task.log
     assert task.at_destination("SELECT MIN(id), MAX(id), COUNT(body) FROM known") == [(2, 21, 20)]
 
+    task.at_source("ALTER TABLE known ADD (extra VARCHAR2(9) DEFAULT '新')", "ALTER TABLE known DROP COLUMN secret")
+    task.await_mark()
+    assert task.at_destination("SELECT DISTINCT HEX(extra) FROM known") == [("D0C2",)]
+
     task.stop()
     tables.append({"name": "LATE"})
     task.at_source("TRUNCATE TABLE b", "UPDATE late SET id = -id")

@@ -83,15 +83,15 @@ impl Capture {
         if let Some(unfit) = running.take_if(|it| it.log.lineage() != lineage || !it.log.covers(applied.position)) {
             unfit.stop().await;
         }
-        if running.is_none() {
-            let (folder, catalog, segment_bytes) = (log_folder(task), checkpoint.catalog(), segment_bytes(task));
-            let create = move || Writer::create(&folder, &lineage, applied, catalog, segment_bytes);
-            *running = Some(Self::start(task, tokio::task::spawn_blocking(create).await??));
-        }
         let (file, text) = (selection_file(task), selection_text(task));
         if fs::read_to_string(&file).ok().as_ref() != Some(&text) {
             let disk = |error| ErrorKind::Disk.because(format!("{}: {error}", file.display()));
             fs::write(&file, text).map_err(disk)?;
+        }
+        if running.is_none() {
+            let (folder, catalog, segment_bytes) = (log_folder(task), checkpoint.catalog(), segment_bytes(task));
+            let create = move || Writer::create(&folder, &lineage, applied, catalog, segment_bytes);
+            *running = Some(Self::start(task, tokio::task::spawn_blocking(create).await??));
         }
         Ok(running.as_ref())
     }

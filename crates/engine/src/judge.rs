@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use penstock_core::{ErrorKind, Result, Row, RowFilter, SourceSession, Table, TableName, row_weight};
+use penstock_core::{Error, ErrorKind, Result, Row, RowFilter, SourceSession, Table, TableName, row_weight};
 use penstock_transform::shape::Shape;
 
 use crate::task::Attempt;
@@ -59,11 +59,13 @@ impl Judge {
     pub fn passes(&self, shape: &Shape, row: &Row) -> Result<bool> {
         let (Some(filter), name) = (&shape.filter, &shape.source.name) else { return Ok(true) };
         let verdict = case(filter, row).and_then(|case| self.verdicts.get(name)?.1.get(&case).copied());
-        verdict.ok_or_else(|| {
-            let remedy = "Have the source log whole rows, with binlog_row_image = FULL or supplemental logging of all \
-                          the table's columns. Then copy the table again.";
-            let cause = format!("The log lacks a column that the filter of {name} needs");
-            ErrorKind::SettingsMismatch.because(cause).with_remedy(remedy)
-        })
+        verdict.ok_or_else(|| not_logged(format!("a column that the filter of {name} needs")))
     }
+}
+
+pub(crate) fn not_logged(what: String) -> Error {
+    ErrorKind::SettingsMismatch.because(format!("The log lacks {what}")).with_remedy(
+        "Have the source log whole rows, with binlog_row_image = FULL or supplemental logging of all the table's \
+         columns. Then copy the table again.",
+    )
 }

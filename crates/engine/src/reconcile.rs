@@ -30,8 +30,12 @@ pub(crate) async fn run(
     if now == before {
         return Ok(());
     }
-    let settings =
-        before.settings.clone().unwrap_or(Settings { objects: before.selection.objects(), ..Settings::default() });
+    // The first release stored only the selection, because there was nothing more to choose.
+    let is_plain = task.rules.keeps_definitions() && !task.rules.has_filters();
+    let settings = before.settings.clone().unwrap_or_else(|| match is_plain && now.selection == before.selection {
+        true => task.rules.settings.clone(),
+        false => Settings { objects: before.selection.objects(), ..Settings::default() },
+    });
     let mut reconciler =
         Reconciler { task, checkpoint, old: Rules::with(&task.definition, settings), news: Vec::new() };
     reconciler.require_same_task(&before, &now)?;
@@ -69,7 +73,7 @@ impl Reconciler<'_> {
             Err(self.changed("was begun with other phases or letter case"))
         } else if has_merged && old.settings.merge != new.settings.merge {
             Err(self.changed("was begun with another column or label for merged tables"))
-        } else if self.checkpoint.is_finished() && (before.selection != now.selection || before.settings.is_some()) {
+        } else if self.checkpoint.is_finished() && old.settings != new.settings {
             Err(self.changed("has finished, with other objects or settings"))
         } else {
             Ok(())
@@ -138,7 +142,8 @@ impl Reconciler<'_> {
     }
 
     fn copy_again(&mut self, name: &TableName, reason: &str) {
-        let Some(record) = self.checkpoint.tables().get(name).filter(|record| record.is_followed()) else { return };
+        let is_open = |record: &&TableRecord| record.is_followed() && !self.checkpoint.is_finished();
+        let Some(record) = self.checkpoint.tables().get(name).filter(is_open) else { return };
         self.news.push(match crate::schema::require_copyable(self.task, name, record.owned, reason) {
             Ok(()) => {
                 self.checkpoint.update(name, |record| record.state = TableState::Stale);

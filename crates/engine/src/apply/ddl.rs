@@ -7,7 +7,7 @@ use std::sync::Arc;
 use penstock_core::{
     ErrorKind, Occupancy, Position, Result, SchemaChange, SchemaChangeKind, Statement, Table, TableFate, TableName,
 };
-use penstock_model::{DdlOutcome, EventLevel};
+use penstock_model::{DdlOperation, DdlOutcome, EventLevel};
 
 use super::Applier;
 use super::decisions::Decided;
@@ -64,7 +64,10 @@ impl Applier<'_> {
                 self.record(change, TableState::Skipped);
                 Ok(())
             }
-            (SchemaChangeKind::Recopy, _) if self.is_left_out(change) && self.are_all_new(change) => {
+            (kind, _)
+                if self.is_new_and_left_out(change)
+                    && (kind == SchemaChangeKind::Recopy || !self.can_replay(change, position)) =>
+            {
                 task.monitor.ddl_event(DdlOutcome::Skipped, summary);
                 self.record(change, TableState::Skipped);
                 Ok(())
@@ -101,8 +104,8 @@ impl Applier<'_> {
         Ok(())
     }
 
-    fn are_all_new(&self, change: &SchemaChange) -> bool {
-        change.tables.iter().all(|(name, _)| !self.checkpoint.tables().contains_key(name))
+    fn is_new_and_left_out(&self, change: &SchemaChange) -> bool {
+        self.is_left_out(change) && change.tables.iter().all(|(name, _)| !self.checkpoint.tables().contains_key(name))
     }
 
     /// Under the name that it has or is given.
@@ -262,7 +265,12 @@ impl Applier<'_> {
         for name in &change.involved {
             require_copyable(&self.attempt.task, name, true, &change.summary)?;
         }
-        self.drop_for_copy(change.involved.clone(), &change.summary).await?;
+        let is_kept = |name: &&TableName| {
+            change.tables.contains(&((*name).clone(), TableFate::Gone))
+                && !self.attempt.task.rules.allows(name, DdlOperation::Drop)
+        };
+        let dropped = change.involved.iter().filter(|name| !is_kept(name)).cloned().collect();
+        self.drop_for_copy(dropped, &change.summary).await?;
         self.make_room(change).await?;
         self.record(change, TableState::Waiting);
         // The change may have linked further tables to these.

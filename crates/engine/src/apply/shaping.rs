@@ -12,6 +12,7 @@ use tokio::sync::mpsc;
 
 use super::Applier;
 use super::fold::is_complete;
+use crate::judge::not_logged;
 use crate::record::{Intake, TableRecord};
 
 fn operation(change: &RowChange) -> Operation {
@@ -28,6 +29,14 @@ fn images(change: &RowChange) -> impl Iterator<Item = &Row> {
         RowChange::Update { before, after } => (before, Some(after)),
     };
     [first].into_iter().chain(second)
+}
+
+/// What the script has not set this time, it may have set before, so the destination's value cannot stand in for it.
+fn require_assigned(shape: &Shape, row: &Row) -> Result<()> {
+    let mut places = shape.program.iter().flat_map(|it| &it.assigned).filter_map(|&index| shape.place(index));
+    let Some(place) = places.find(|&place| row[place].is_unlogged()) else { return Ok(()) };
+    let (table, column) = (&shape.source.name, &shape.layout.columns[place].name);
+    Err(not_logged(format!("column {column} of {table}, which the ETL script may set")))
 }
 
 /// The log has too little of a row that is to be written, and the source no longer has the rest.
@@ -128,7 +137,7 @@ impl Applier<'_> {
         if let Some(row) = after.as_mut().filter(|_| is_update) {
             let program = shape.program.as_ref();
             let may_arrive = before.is_none() || program.is_some_and(|it| it.drops_rows && it.is_repeatable);
-            let read = program.map(|it| it.read.clone()).unwrap_or_default();
+            let read = program.map(|it| [&it.read[..], &it.assigned].concat()).unwrap_or_default();
             let is_needed = |index: usize| read.contains(&index) || (may_arrive && shape.place(index).is_some());
             self.fill_in(shape, row, before.as_mut(), is_needed).await?;
         }
@@ -139,8 +148,12 @@ impl Applier<'_> {
             Some(None) if !decides_by_row => return Ok(Ok(None)),
             converted => converted.flatten(),
         };
+        if let Some(row) = after.as_ref().filter(|_| is_update) {
+            require_assigned(shape, row)?;
+        }
+        let is_logged = |row: &Row| shape.program.iter().flat_map(|it| &it.read).all(|&at| !row[at].is_unlogged());
         let is_asked = match decides_by_row {
-            true => drops_rows || shape.source.identity().is_none(),
+            true => (drops_rows && before.iter().all(is_logged)) || shape.source.identity().is_none(),
             false => drops_rows && !is_update,
         };
         let before = match before {

@@ -229,8 +229,7 @@ impl Rules {
 
     /// Fails if the settings do not fit the table.
     pub fn shape(&self, layout: &Arc<Table>) -> Result<Arc<Shape>> {
-        // `Arc` compares its pointers first.
-        if let Some(known) = self.shapes().get(&layout.name).filter(|known| known.source == *layout) {
+        if let Some(known) = self.shapes().get(&layout.name).filter(|known| Arc::ptr_eq(&known.source, layout)) {
             return Ok(known.clone());
         }
         let shape = Arc::new(Shape::new(self, layout)?);
