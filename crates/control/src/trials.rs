@@ -12,6 +12,7 @@ use penstock_model::{DatabaseSelection, Operation, TableSelection, TaskDefinitio
 use penstock_transform::etl::{Context, Program, Script, show};
 use penstock_transform::filter::{self, oracle_columns};
 use penstock_transform::names::SourceNames;
+use penstock_transform::shape::Rules;
 use tokio::sync::mpsc;
 
 pub use self::checks::{check_filters, check_script, planned_checks};
@@ -80,11 +81,14 @@ impl Control {
             Err(mistake) => return Ok(Err(mistake)),
         };
         in_time(async {
-            let Subject { session, table, names, .. } = Subject::open(task).await?;
+            let Subject { task, session, table, names } = Subject::open(task).await?;
             let program = match script.bind(&names.table, &table, &|name| names.find(name)) {
                 Ok(program) => program,
                 Err(mistake) => return Ok(Err(mistake)),
             };
+            if let Err(refusal) = Rules::new(&TaskDefinition { etl: Some(text.into()), ..task }).shape(&table) {
+                return Ok(Err(unplaced(&refusal)));
+            }
             let rows = first_rows(session, &table, SCRIPT_ROWS).await?;
             Ok(Ok(tokio::task::spawn_blocking(move || before_and_after(&program, &table, names, rows)).await?))
         })
@@ -150,12 +154,13 @@ async fn judge(
     let rows: Vec<_> = [&nulls].into_iter().chain(rows).collect();
     match session.matches(table, filter, &rows).await {
         Ok(verdicts) => Ok(Ok(verdicts.into_iter().skip(1).filter(|&matches| matches).count())),
-        // The source does not say where.
-        Err(error) if error.kind() == ErrorKind::SourceRefused => {
-            Ok(Err(Mistake { message: error.to_string(), line: 1, column: 1, length: 1 }))
-        }
+        Err(error) if error.kind() == ErrorKind::SourceRefused => Ok(Err(unplaced(&error))),
         Err(error) => Err(error),
     }
+}
+
+fn unplaced(refusal: &penstock_core::Error) -> Mistake {
+    Mistake { message: refusal.to_string(), line: 1, column: 1, length: 1 }
 }
 
 fn before_and_after(program: &Program, table: &Table, names: SourceNames, rows: Vec<Row>) -> ScriptTrial {

@@ -49,6 +49,8 @@ pub struct Program {
     pub assigned: Vec<usize>,
     pub read: Vec<usize>,
     pub drops_rows: bool,
+    /// Whether the row alone decides that it is dropped, even if other results depend on more.
+    pub drops_by_row: bool,
     /// Whether its result depends on the row alone.
     pub is_repeatable: bool,
     /// What was left out for this table, and why.

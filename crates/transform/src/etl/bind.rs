@@ -1,12 +1,12 @@
 //! Binds a script to a table: resolves its names, checks its types, and decides what does not depend on the row.
 
+mod effects;
 mod fields;
 mod terms;
 
-use std::collections::BTreeSet;
-
 use penstock_core::{Table, TableName};
 
+use self::effects::Effects;
 use self::fields::Fields;
 use self::terms::Unbound;
 use super::Program;
@@ -14,7 +14,7 @@ use super::datum::Type;
 use super::expression::Expression;
 use super::run::{Plan, Step, Work};
 use super::statement::{Action, Name, Statement};
-use super::term::{Place, Shape, Term};
+use super::term::Place;
 use crate::span::Checked;
 
 struct Binder<'a> {
@@ -38,7 +38,7 @@ pub(super) fn program(
     let mut binder = Binder { source, is_from_oracle, fields, is_conditional: false, notes, lacking };
     let steps = binder.steps(root)?;
     let (Binder { fields, notes, lacking, .. }, mut effects) = (binder, Effects::default());
-    effects.note(&steps);
+    effects.note(&steps, false);
     let made = fields.made();
     Ok(Program {
         added: made.iter().flatten().map(|slot| slot.column.clone()).collect(),
@@ -47,6 +47,7 @@ pub(super) fn program(
         assigned: effects.assigned.into_iter().collect(),
         read: effects.read.into_iter().collect(),
         drops_rows: effects.drops_rows,
+        drops_by_row: !effects.drops_by_outside,
         is_repeatable: !effects.looks_outside,
         notes,
         found: fields.found.take(),
@@ -148,49 +149,5 @@ impl Binder<'_> {
         self.is_conditional = was_conditional;
         let is_needless = cases.is_empty() || (otherwise.is_empty() && cases.iter().all(|(_, steps)| steps.is_empty()));
         Ok(if is_needless { otherwise } else { vec![Step { work: Work::Switch(cases, otherwise), line }] })
-    }
-}
-
-/// What the steps that were kept do.
-#[derive(Default)]
-struct Effects {
-    read: BTreeSet<usize>,
-    assigned: BTreeSet<usize>,
-    drops_rows: bool,
-    looks_outside: bool,
-}
-
-impl Effects {
-    fn note(&mut self, steps: &[Step]) {
-        let own = |place: &Place| if let Place::Own(index) = place { Some(*index) } else { None };
-        for step in steps {
-            match &step.work {
-                Work::Set(place, _, value) => {
-                    self.assigned.extend(own(place));
-                    self.note_term(value);
-                }
-                Work::Switch(cases, otherwise) => {
-                    for (condition, steps) in cases {
-                        self.note_term(condition);
-                        self.note(steps);
-                    }
-                    self.note(otherwise);
-                }
-                Work::DropRow => self.drops_rows = true,
-                Work::Replace { places, .. } => {
-                    self.read.extend(places.iter().filter_map(own));
-                    self.assigned.extend(places.iter().filter_map(own));
-                }
-            }
-        }
-    }
-
-    fn note_term(&mut self, term: &Term) {
-        term.visit(&mut |shape| match shape {
-            Shape::Read(Place::Own(index)) => _ = self.read.insert(*index),
-            Shape::Variable(_) => self.looks_outside = true,
-            Shape::Call(function, _) => self.looks_outside |= function.reads_clock,
-            _ => {}
-        });
     }
 }

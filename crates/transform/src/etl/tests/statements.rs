@@ -48,6 +48,21 @@ fn one_script_serves_every_table() {
 }
 
 #[test]
+fn a_drop_by_the_row_is_told_from_one_by_anything_else() {
+    for (script, expected) in [
+        ("e_compose(e_set(at, dt_now()), e_drop(id > 1))", true),
+        ("e_switch(id > 1, DROP, __OPERATION__ == 'UPDATE', e_set(a, 1))", true),
+        ("e_drop(__OPERATION__ == __OP_DELETE__)", false),
+        ("e_keep(made > dt_now())", false),
+        ("e_compose(e_set(at, dt_now(), later, at), e_drop(made < later))", false),
+        ("e_compose(e_if(dt_now() > made, e_set(gone, 1)), e_drop(gone == 1))", false),
+    ] {
+        let program = bind(script, &sample().0).unwrap();
+        assert_eq!((program.drops_by_row, program.is_repeatable), (expected, false), "{script}");
+    }
+}
+
+#[test]
 fn added_columns_get_types_that_hold_their_values() {
     let script = "e_set(a, id + 1, b, big, c, price * 0.5, d, weight, e, name + __TB__, f, str_replace(name, 'a', name + name), \
         g, dt_now_millis(), h, id > 1, i, null, j, 1, j, 2.25)";
