@@ -42,4 +42,4 @@ compile:
 
 test: lint
 	$(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets
-	"$(VENV)/pytest" --numprocesses 3 --dist worksteal
+	"$(VENV)/pytest" --numprocesses 5 --dist worksteal

@@ -34,3 +34,20 @@ def test_only_the_changed_tables_are_copied(task):
     restart(*now).await_caught_up()
     task.assert_rows("SELECT * FROM added", "SELECT * FROM added")
     assert task.log.count("will be copied again") == 2, task.log
+
+
+def test_a_checkpoint_without_settings_goes_on(task):
+    task.at_source("CREATE TABLE t (id INT PRIMARY KEY)", "CREATE TABLE gone (id INT)")
+    tables = [{"name": name} for name in ["t", "marks", "gone"]]
+    task.start(objects=[{"database": task.database, "tables": tables}]).await_caught_up()
+    task.stop()
+    # As the first release left it.
+    older = (
+        "JSON_REMOVE(CONVERT(value USING utf8mb4), '$.header.settings', '$.header.recopy', '$.counters[1].left_out')"
+    )
+    task.destination.execute(f"UPDATE penstock_meta.checkpoints SET value = {older} WHERE task = '{task.database}'")
+    assert "settings" not in task.checkpoint("header")[0]
+    next(task.data_dir.rglob("selection")).unlink()
+    task.at_source("INSERT INTO t VALUES (1)", "DROP TABLE gone")
+    task.start().assert_exact()
+    assert "copied again" not in task.log

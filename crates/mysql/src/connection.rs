@@ -1,5 +1,6 @@
 //! One session with a server, set up so that nothing depends on the server's defaults.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -96,6 +97,8 @@ pub(crate) struct Connection {
     pub streaming: bool,
     /// Read when first needed.
     pub default_collations: Option<DefaultCollations>,
+    /// Read when first needed: MariaDB lists over a thousand, and every DDL statement asks.
+    pub collation_names: Option<BTreeSet<String>>,
 }
 
 impl Connection {
@@ -106,7 +109,8 @@ impl Connection {
         let opening = async {
             check_tls_files(&endpoint.tls)?;
             let conn = sign_in(endpoint).await.map_err(|failure| server.error(&failure))?;
-            let mut connection = Self { conn: Some(conn), server, streaming: false, default_collations: None };
+            let mut connection =
+                Self { conn: Some(conn), server, streaming: false, default_collations: None, collation_names: None };
             connection.set_up().await?;
             Ok(connection)
         };

@@ -38,7 +38,11 @@ pub(super) fn refused(refusal: Refusal) -> Error {
 
 impl Connection {
     pub async fn profile(&mut self) -> Result<Profile> {
-        let collations = Some(self.collations().await?.into_iter().filter_map(|(_, it)| it.collation).collect());
+        if self.collation_names.is_none() {
+            let listed = self.collations().await?;
+            self.collation_names = Some(listed.into_iter().filter_map(|(_, it)| it.collation).collect());
+        }
+        let collations = self.collation_names.clone();
         Ok(Profile { collations, has_foreign_keys: self.has_foreign_keys().await?, ..self.server.profile() })
     }
 
