@@ -29,7 +29,7 @@ def test_a_slow_copy_shows_its_time_left_and_its_chart_outlives_the_server(
     slow = {"throttle": {"copy_rows_per_second": 100}, "tuning": {"chunk_rows": 100, "change_log_mb": 16}}
     task = steps.start(console, imported(console, source, destination, database, "slow", **slow))
     page.goto(f"/tasks/{task}")
-    expect(page.get_by_role("group", name="Rows copied")).to_contain_text(re.compile(r"About \d+ min left"))
+    expect(page.get_by_role("group", name="Rows copied")).to_contain_text(re.compile(r"About \d+ (s|min) left"))
     wait_for(lambda: any(it["rows_per_second"] for it in readings(console, task).values()), "a reading")
     console.call("command_task", id=task, command="pause")
     page.goto("about:blank")

@@ -42,8 +42,8 @@ pub fn PageHeader(
     view! {
         <Title text=window_title />
         <header class="flex flex-wrap items-center justify-between gap-3">
-            <div class="min-w-0">
-                <div class="flex flex-wrap items-center gap-2.5">
+            <div class="min-w-0 grow basis-64">
+                <div class="flex flex-wrap items-center gap-x-2 gap-y-1">
                     <h1 class="text-xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
                     {beside.run()}
                 </div>

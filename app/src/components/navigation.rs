@@ -12,15 +12,16 @@ use crate::paths;
 #[component]
 pub fn Navigation() -> impl IntoView {
     view! {
-        <aside class="flex flex-none flex-wrap items-center gap-3 border-b border-line bg-surface p-3 lg:sticky lg:top-0
-                      lg:z-10 lg:h-screen lg:w-48 lg:flex-col lg:flex-nowrap lg:items-stretch lg:border-r lg:border-b-0">
-            <div class="flex items-center justify-between gap-2 px-1.5 py-1 lg:my-1">
-                <a href=paths::TASKS class="flex items-center gap-2.5 text-base font-semibold">
-                    <img src="/icon.svg" alt="" class="h-6 w-6" />
-                    "Penstock"
-                </a>
-                <span class="text-xs text-muted">{concat!("v", env!("CARGO_PKG_VERSION"))}</span>
-            </div>
+        <aside class="flex flex-none flex-wrap items-center gap-3 border-b border-line bg-surface p-3 lg:sticky
+                      lg:top-0 lg:z-10 lg:h-screen lg:w-48 lg:flex-col lg:flex-nowrap lg:items-stretch lg:border-r
+                      lg:border-b-0">
+            <a href=paths::TASKS class="flex items-center gap-2.5 px-1.5 lg:my-1">
+                <img src="/icon.svg" alt="" class="h-8 w-8" />
+                <span class="flex flex-col">
+                    <span class="text-base leading-5 font-semibold">"Penstock"</span>
+                    <span class="text-xs text-muted">{concat!("v", env!("CARGO_PKG_VERSION"))}</span>
+                </span>
+            </a>
             <div class="flex-1"><Show when=is_signed_in><Sections /></Show></div>
             <AccountMenu />
             <div class="flex items-center justify-between gap-1">

@@ -38,7 +38,7 @@ pub fn state_look(state: TaskState) -> (Tone, Icon, &'static str) {
 fn EnvironmentTag(environment: Option<Environment>) -> impl IntoView {
     environment.map(|environment| {
         let tone = if environment == Environment::Production { Tone::Warn } else { Tone::Neutral };
-        let class = format!("rounded-sm border px-1.5 text-xs leading-5 font-medium {} {}", tone.wash(), tone.text());
+        let class = format!("rounded-sm border px-1.5 text-xs leading-4 font-medium {} {}", tone.wash(), tone.text());
         view! { <span class=class>{format::environment(environment)}</span> }
     })
 }

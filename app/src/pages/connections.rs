@@ -57,12 +57,10 @@ fn Page(saved: Vec<ConnectionUse>) -> impl IntoView {
                 <table class="data">
                     <thead>
                         <tr>
-                            <th>{t("Name")}</th>
+                            <th class="w-1/5">{t("Name")}</th>
                             <th>{t("Server")}</th>
-                            <th>{t("User")}</th>
-                            <th>{t("TLS")}</th>
-                            <th>{t("Used by")}</th>
-                            {may_change().then(|| view! { <th class="figure">{t("Actions")}</th> })}
+                            <th class="w-1/5">{t("Used by")}</th>
+                            {may_change().then(|| view! { <th class="figure w-0">{t("Actions")}</th> })}
                         </tr>
                     </thead>
                     <tbody>
@@ -128,7 +126,7 @@ fn Row(first: ConnectionUse, live: Live<Vec<ConnectionUse>>, question: RwSignal<
         <tr>{move || cells(saved.get())} {actions}</tr>
         <Show when=is_tested>
             <tr class="verdict">
-                <td colspan="6">{success} <RefusalNotice refusal=move || request.refusal() /></td>
+                <td colspan="4">{success} <RefusalNotice refusal=move || request.refusal() /></td>
             </tr>
         </Show>
     }
@@ -146,13 +144,13 @@ fn cells(ConnectionUse { connection, tasks }: ConnectionUse) -> AnyView {
         0 => Some(t("No task").into()),
         count => (count > TASKS_NAMED).then(|| tf!("and {count} more", count = count - TASKS_NAMED)),
     };
-    let (address, tls) = (form.address(), format::tls(form.tls.mode));
+    let rest = rest.map(|text| view! { <li class="text-muted">{text}</li> });
+    let account = format!("{}@{}", form.user, form.address());
+    let details = format!("{kind} · TLS: {}", format::tls(form.tls.mode));
     view! {
         <td class="font-medium wrap-anywhere">{name}</td>
-        <td class="wrap-anywhere">{address} <p class="text-xs text-muted">{kind}</p></td>
-        <td class="wrap-anywhere">{form.user}</td>
-        <td>{tls}</td>
-        <td><ul>{named} {rest.map(|text| view! { <li class="text-muted">{text}</li> })}</ul></td>
+        <td class="wrap-anywhere">{account} <p class="text-xs text-muted">{details}</p></td>
+        <td><ul class="text-xs leading-5">{named} {rest}</ul></td>
     }
     .into_any()
 }

@@ -45,7 +45,9 @@ pub fn Charts(id: String, first: History, streams: bool) -> impl IntoView {
     let choice = move |choice: ChartRange| {
         let ((word, label), is_chosen) = (names(choice), move || (range.get() == choice).to_string());
         let choose = move |_| set_query.run(format!("range={word}"));
-        view! { <button type="button" class="button small plain" aria-pressed=is_chosen on:click=choose>{label}</button> }
+        view! {
+            <button type="button" class="button small plain" aria-pressed=is_chosen on:click=choose>{label}</button>
+        }
     };
     let throughput = Series {
         title: t("Rows per second"),
@@ -110,6 +112,8 @@ fn Chart(series: Series, history: RwSignal<History>, cursor: RwSignal<Option<usi
         }));
         event.prevent_default();
     };
+    let extent = move || format!("0 0 {} {HEIGHT}", last() + 1);
+    let rules = move || [0.0, HEIGHT / 2.0, HEIGHT].map(|y| format!("M0 {y}H{}", last() + 1)).concat();
     let level = move |share: f64| view! { <span>{move || write(plot.read().top * share)}</span> };
     let tick = move |third: usize| view! { <span>{move || clock(&history.read(), third)}</span> };
     view! {
@@ -133,8 +137,8 @@ fn Chart(series: Series, history: RwSignal<History>, cursor: RwSignal<Option<usi
                 on:keydown=press
                 on:blur=move |_| cursor.set(None)
             >
-                <svg viewBox=move || format!("0 0 {} {HEIGHT}", last() + 1) preserveAspectRatio="none" aria-hidden="true">
-                    <path class="rules" d=move || [0.0, HEIGHT / 2.0, HEIGHT].map(|y| format!("M0 {y}H{}", last() + 1)).concat() />
+                <svg viewBox=extent preserveAspectRatio="none" aria-hidden="true">
+                    <path class="rules" d=rules />
                     <path class="area" d=move || plot.read().area.clone() />
                     <path class="line" d=move || plot.read().line.clone() />
                     <path class="cursor" d=move || step().map(|step| format!("M{step}.5 0V{HEIGHT}")) />
@@ -151,7 +155,7 @@ fn begins_at(history: &History, step: usize) -> i64 {
 
 /// The time at so many thirds of the axis, in UTC.
 fn clock(history: &History, thirds: usize) -> String {
-    let pattern = if history.range == ChartRange::Week { "%m-%d %H:%M" } else { "%H:%M" };
+    let pattern = if history.range == ChartRange::Week { "%m-%d" } else { "%H:%M" };
     let at = Timestamp::from_second(begins_at(history, history.readings.len() * thirds / 3));
     at.map(|at| at.strftime(pattern).to_string()).unwrap_or_default() + if thirds == 3 { " UTC" } else { "" }
 }

@@ -154,7 +154,7 @@ fn row(table: &TableProgress, state: TaskState, columns: Columns, recopying: RwS
             </td>
         }
     });
-    let renamed = table.renamed.as_ref().map(|name| view! { <p class="text-xs text-muted">{format!("→ {name}")}</p> });
+    let renamed = table.renamed.clone().map(|name| view! { <p class="text-xs text-muted">"→ " {name}</p> });
     view! {
         <tr>
             <td class="min-w-36 wrap-anywhere">

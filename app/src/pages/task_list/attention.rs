@@ -38,7 +38,10 @@ pub(super) fn Attention(list: List) -> impl IntoView {
             view! { <button type="button" class="link" on:click=show>{t("Show")}</button> }
         });
         view! {
-            <span class=format!("flex items-center gap-2 font-semibold {}", tone.text())>{tone.icon().view()} {heading}</span>
+            <span class=format!("flex items-center gap-2 font-semibold {}", tone.text())>
+                {tone.icon().view()}
+                {heading}
+            </span>
             <span>{causes}</span>
             {show}
         }
@@ -65,9 +68,11 @@ pub(super) fn Attention(list: List) -> impl IntoView {
         })
     };
     view! {
-        <section class="card flex flex-wrap items-center justify-between gap-x-6 gap-y-1 px-4 py-2.5" aria-label=t("Summary")>
+        <section class="card flex flex-wrap justify-between gap-x-6 gap-y-1 px-4 py-2.5" aria-label=t("Summary")>
             <p class="flex flex-wrap items-center gap-x-3" aria-live="polite">{verdict}</p>
-            <div class="-mx-1.5 flex flex-wrap gap-1">{StatusFilter::ALL.into_iter().filter_map(tally).collect_view()}</div>
+            <div class="-mx-1.5 flex flex-wrap gap-1">
+                {StatusFilter::ALL.into_iter().filter_map(tally).collect_view()}
+            </div>
         </section>
     }
 }

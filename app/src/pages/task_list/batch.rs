@@ -185,7 +185,9 @@ fn Question(batch: Batch, action: Action, targets: Vec<TaskSummary>) -> impl Int
     let (on_confirm, on_close) = (move || batch.run(action, targets.clone()), move || batch.asking.set(None));
     view! {
         <Dialog title action=confirm danger request=batch.request on_confirm on_close>
-            <ul class="flex max-h-56 flex-col gap-1.5 overflow-y-auto rounded-md bg-sunken p-3" tabindex="0">{lines}</ul>
+            <ul class="flex max-h-56 flex-col gap-1.5 overflow-y-auto rounded-md bg-sunken p-3" tabindex="0">
+                {lines}
+            </ul>
             <p>{effect}</p>
         </Dialog>
     }

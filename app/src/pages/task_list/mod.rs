@@ -80,7 +80,10 @@ fn Page(tasks: Vec<TaskSummary>) -> impl IntoView {
                     {Icon::Upload.view()}
                     {t("Import")}
                 </button>
-                <button type="button" class="button primary" on:click=create>{Icon::Plus.view()} {t("New task")}</button>
+                <button type="button" class="button primary" on:click=create>
+                    {Icon::Plus.view()}
+                    {t("New task")}
+                </button>
             </Show>
         </PageHeader>
         <RefusalNotice refusal=move || list.tasks.stale.get().or(request.refusal()) />

@@ -63,7 +63,9 @@ pub(super) fn Row(first: TaskSummary, list: List, batch: Batch, request: Request
             <td class="figure">{move || format::lag(task.read().lag_ms)}</td>
             <Show when=may_change>
                 <td>
-                    <div class="flex justify-end"><TaskActions task request refresh=list.tasks.refresh compact=true /></div>
+                    <div class="flex justify-end">
+                        <TaskActions task request refresh=list.tasks.refresh compact=true />
+                    </div>
                 </td>
             </Show>
         </tr>

@@ -65,8 +65,8 @@ fn line(from: (usize, usize), to: (usize, usize), target: Node, tone: Tone) -> A
         Node::Server(_) | Node::ServerAgain(_) => (10, "h9m-5 -4l5 4l-5 4".into()),
     };
     let (bend, x1) = (x0 + (COLUMN_GAP - straight) / 2, x1 - straight);
-    view! { <path class=format!("link-line {}", tone.text()) d=format!("M{x0} {y0}C{bend} {y0} {bend} {y1} {x1} {y1}{end}") /> }
-        .into_any()
+    let stroke = format!("M{x0} {y0}C{bend} {y0} {bend} {y1} {x1} {y1}{end}");
+    view! { <path class=format!("link-line {}", tone.text()) d=stroke /> }.into_any()
 }
 
 fn server_box(server: &TopologyServer, is_repeated: bool) -> AnyView {
@@ -80,7 +80,10 @@ fn server_box(server: &TopologyServer, is_repeated: bool) -> AnyView {
     let (class, title) = (if is_repeated { "node server again" } else { "node server" }, format!("{name}\n{detail}"));
     view! {
         <div class=class title=title>
-            <p class="flex items-center gap-1.5 font-semibold">{Icon::Database.view()} <span class="truncate">{name}</span></p>
+            <p class="flex items-center gap-1.5 font-semibold">
+                {Icon::Database.view()}
+                <span class="truncate">{name}</span>
+            </p>
             <p class="truncate text-xs text-muted">{detail}</p>
         </div>
     }

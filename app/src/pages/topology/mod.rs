@@ -47,15 +47,15 @@ fn group(topology: &Topology, drawing: &Drawing) -> AnyView {
         <section class="card">
             <h2 class="px-4 pt-3 font-semibold">{shapes} " " <span class="font-normal text-muted">{tasks}</span></h2>
             <div class="overflow-x-auto p-4">{graph}</div>
-            <table class="data border-t border-line">
+            <table class="data table-fixed border-t border-line">
                 <thead>
                     <tr>
-                        <th>{t("Task")}</th>
-                        <th>{t("Status")}</th>
+                        <th class="w-1/5">{t("Task")}</th>
+                        <th class="w-28">{t("Status")}</th>
                         <th>{t("Source")}</th>
                         <th>{t("Destination")}</th>
                         <th>{t("Databases")}</th>
-                        <th class="figure">{t("Connection retry")}</th>
+                        <th class="w-1/5">{t("Connection retry")}</th>
                     </tr>
                 </thead>
                 <tbody>{rows}</tbody>
@@ -81,7 +81,7 @@ fn row(topology: &Topology, task: &TopologyTask) -> AnyView {
             <td class="wrap-anywhere">{source}</td>
             <td class="wrap-anywhere">{destination}</td>
             <td class="wrap-anywhere">{databases(task)} {merges}</td>
-            <td class="text-right">{tf!("{minutes} min", minutes = task.connection_retry.minutes)} {set_by}</td>
+            <td>{tf!("{minutes} min", minutes = task.connection_retry.minutes)} {set_by}</td>
         </tr>
     }
     .into_any()
