@@ -24,7 +24,7 @@ pub fn Navigation() -> impl IntoView {
             </a>
             <div class="flex-1"><Show when=is_signed_in><Sections /></Show></div>
             <AccountMenu />
-            <div class="flex items-center justify-between gap-1">
+            <div class="flex items-center justify-between">
                 <ThemeSwitch />
                 <LanguageSwitch />
             </div>
@@ -67,7 +67,7 @@ fn LanguageSwitch() -> impl IntoView {
     view! {
         <button type="button" class="button small plain" lang=other.tag() on:click=switch>
             {Icon::Language.view()}
-            {name}
+            <span class="-ml-0.5 text-xs">{name}</span>
         </button>
     }
 }

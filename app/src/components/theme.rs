@@ -72,5 +72,5 @@ pub fn ThemeSwitch() -> impl IntoView {
         }
     };
     let buttons = Theme::ALL.into_iter().map(button).collect_view();
-    view! { <div class="flex gap-0.5" role="group" aria-label=t("Theme")>{buttons}</div> }
+    view! { <div class="flex" role="group" aria-label=t("Theme")>{buttons}</div> }
 }

@@ -68,6 +68,10 @@ impl Store {
         }
     }
 
+    fn parsed(&self) -> &Parsed {
+        &self.1
+    }
+
     pub async fn close(&self) {
         self.0.close().await;
     }
@@ -102,13 +106,13 @@ impl Store {
         .bind(task.problem.as_ref().map(Json))
         .execute(&self.0)
         .await?;
-        self.1.forms.lock().insert(task.id.clone(), Arc::new(task.form.clone()));
+        self.parsed().forms.lock().insert(task.id.clone(), Arc::new(task.form.clone()));
         Ok(())
     }
 
     pub async fn put_form(&self, id: &str, form: &TaskForm) -> Result<()> {
         query("UPDATE tasks SET form = ? WHERE id = ?").bind(Json(form)).bind(id).execute(&self.0).await?;
-        self.1.forms.lock().insert(id.into(), Arc::new(form.clone()));
+        self.parsed().forms.lock().insert(id.into(), Arc::new(form.clone()));
         Ok(())
     }
 
@@ -125,8 +129,8 @@ impl Store {
 
     pub async fn delete_task(&self, id: &str) -> Result<()> {
         query("DELETE FROM tasks WHERE id = ?").bind(id).execute(&self.0).await?;
-        self.1.forms.lock().remove(id);
-        self.1.progress.lock().remove(id);
+        self.parsed().forms.lock().remove(id);
+        self.parsed().progress.lock().remove(id);
         Ok(())
     }
 

@@ -46,9 +46,10 @@ pub fn RecopyDialog(
     view! {
         <Dialog title action=t("Copy again") danger=true request on_confirm=recopy on_close>
             <p>
-                {t("The table's rows at the destination are removed and copied anew from the source. Readers see it \
-                    incomplete until the copy has ended.")}
+                {t("The table is dropped at the destination and copied anew, with any table that cascades link it to. \
+                    Rows that the source lacks are lost, and readers miss rows until the copy has ended.")}
             </p>
+            <p>{t("A merged table loses only this source's rows. One that the task did not create is left alone.")}</p>
             <p class="text-muted">{when}</p>
         </Dialog>
     }

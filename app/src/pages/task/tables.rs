@@ -19,11 +19,13 @@ struct Columns {
 impl Columns {
     fn of(task: &TaskSummary) -> Self {
         let copy = task.phases.contains(&Phase::Full);
+        // A task drops only the tables that it has created.
+        let can_recopy = copy && task.phases.contains(&Phase::Schema) && task.state != TaskState::Finished;
         Self {
             copy,
             stream: task.phases.contains(&Phase::Incremental),
             left_out: task.changes_left_out > 0,
-            recopy: copy && task.state != TaskState::Finished && may_change(),
+            recopy: can_recopy && may_change(),
         }
     }
 

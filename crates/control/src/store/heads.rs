@@ -51,22 +51,22 @@ impl Store {
     }
 
     async fn form(&self, id: &str) -> Result<Option<Arc<TaskForm>>> {
-        if let Some(form) = self.1.forms.get(id) {
+        if let Some(form) = self.parsed().forms.get(id) {
             return Ok(Some(form));
         }
         let select = query_scalar("SELECT form FROM tasks WHERE id = ?").bind(id);
         let stored: Option<Json<TaskForm>> = select.fetch_optional(&self.0).await?;
-        Ok(stored.map(|form| self.1.forms.lock().entry(id.into()).or_insert(Arc::new(form.0)).clone()))
+        Ok(stored.map(|form| self.parsed().forms.lock().entry(id.into()).or_insert(Arc::new(form.0)).clone()))
     }
 
     pub async fn progress(&self, id: &str) -> Result<Progress> {
-        if let Some(progress) = self.1.progress.get(id) {
+        if let Some(progress) = self.parsed().progress.get(id) {
             return Ok(Progress::clone(&progress));
         }
         let select = query_scalar("SELECT progress FROM progress WHERE task_id = ?").bind(id);
         let stored: Option<Json<Progress>> = select.fetch_optional(&self.0).await?;
         let Some(Json(stored)) = stored else { return Ok(Progress::default()) };
-        Ok(Progress::clone(self.1.progress.lock().entry(id.into()).or_insert(Arc::new(stored))))
+        Ok(Progress::clone(self.parsed().progress.lock().entry(id.into()).or_insert(Arc::new(stored))))
     }
 
     /// Leaves out the figures that hold only for the moment, so that an idle task writes nothing.
@@ -78,9 +78,9 @@ impl Store {
             waits_for_copy_hours: false,
             ..progress.clone()
         };
-        if self.1.progress.get(id).is_none_or(|stored| *stored != lasting) {
+        if self.parsed().progress.get(id).is_none_or(|stored| *stored != lasting) {
             query("REPLACE INTO progress VALUES (?, ?)").bind(id).bind(Json(&lasting)).execute(&self.0).await?;
-            self.1.progress.lock().insert(id.into(), Arc::new(lasting));
+            self.parsed().progress.lock().insert(id.into(), Arc::new(lasting));
         }
         Ok(())
     }
