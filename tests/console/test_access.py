@@ -1,7 +1,11 @@
+import hashlib
 import json
 import re
+import shutil
+import sqlite3
 import urllib.error
 import urllib.request
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -118,6 +122,27 @@ def test_from_the_first_password_to_a_read_only_user(page, console):
     secrets = [PASSWORD, "hunter2", "kim's own", token, *(cookie.value for cookie in console.cookies)]
     files = [console.log, *(path for path in console.data_dir.rglob("*") if path.is_file())]
     assert [(path, it) for path in files for it in secrets if it.encode() in path.read_bytes()] == []
+
+
+def test_a_data_directory_from_before_sign_in_is_open_until_it_has_a_password(page, console, pytestconfig):
+    console.stop()
+    shutil.rmtree(console.data_dir)
+    console.data_dir.mkdir()
+    released = (pytestconfig.rootpath / "crates/control/migrations/0001_tasks_and_connections.sql").read_bytes()
+    with closing(sqlite3.connect(console.data_dir / "penstock.db")) as store, store:
+        columns = "version BIGINT PRIMARY KEY, description, installed_on, success BOOLEAN, checksum, execution_time"
+        store.executescript(f"{released.decode()} CREATE TABLE _sqlx_migrations ({columns})")
+        store.execute("INSERT INTO _sqlx_migrations VALUES (1, '', '', 1, ?, 0)", [hashlib.sha384(released).digest()])
+    console.start()
+    assert console.call("create_draft")
+
+    page.goto("/users")
+    page.get_by_role("link", name="Set a password").click()
+    fill(page, {"New password": PASSWORD, "Repeat the password": PASSWORD})
+    button(page, "Set password").click()
+    expect(button(page, "Sign out")).to_be_visible()
+    with pytest.raises(OSError, match="401"):
+        console.call("list_tasks")
 
 
 def test_a_task_in_the_trail_the_metrics_and_its_file(browser, console, source, destination, database):

@@ -37,17 +37,19 @@ const STATES: [(TaskState, &str); 6] = [
     (TaskState::Finished, "finished"),
     (TaskState::Failed, "failed"),
 ];
-const GAUGES: [Metric<Option<f64>>; 4] = [
+const GAUGES: [Metric<Option<f64>>; 5] = [
     ("task_lag_seconds", "The age of the oldest change that the destination lacks", |task| {
         task.lag_ms.map(|lag| lag as f64 / 1000.0)
     }),
     ("task_rows_per_second", "Rows copied and changes applied, over the last few seconds", |task| task.rows_per_second),
     ("task_backlog_bytes", "Captured and not yet applied", |task| Some(task.backlog_bytes as f64)),
+    ("task_backlog_cap_bytes", "The backlog at which capture pauses", |task| Some(task.backlog_cap_bytes as f64)),
     ("task_copy_done_ratio", "The share of rows copied", |task| Some(task.copy_done)),
 ];
-const COUNTERS: [Metric<u64>; 3] = [
+const COUNTERS: [Metric<u64>; 4] = [
     ("task_rows_copied", "Rows written by the copy", |task| task.rows_copied),
     ("task_changes_applied", "Inserts, updates and deletes applied from the stream", |task| task.changes_applied),
+    ("task_changes_left_out", "Changes left out by operations, filters or the script", |task| task.changes_left_out),
     ("task_conflicts", "Rows that were missing or already there, and were overwritten", |task| task.conflicts),
 ];
 

@@ -61,7 +61,13 @@ pub fn Account() -> impl IntoView {
         <PageHeader title=t("Your account") subtitle=format!("{name} · {}", role_name(role)) />
         <form class="max-w-md" method="post" novalidate on:submit=on_submit(submit)>
             <Section title=t("Change your password") hint=t("This signs you out in every other browser.")>
-                <Credential label=t("Present password") field="current" autocomplete="current-password" text=current request />
+                <Credential
+                    label=t("Present password")
+                    field="current"
+                    autocomplete="current-password"
+                    text=current
+                    request
+                />
                 {password.fields(request)}
                 <RefusalNotice refusal=move || request.refusal() beside_fields=true />
                 {move || is_changed.get().then(done)}

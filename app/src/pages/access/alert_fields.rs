@@ -140,7 +140,14 @@ fn rules(settings: Settings, streams: bool, request: Request) -> AnyView {
         let change_log = settings.number(|it| it.change_log_percent, |it, percent| it.change_log_percent = percent);
         let placeholder = t("No alert");
         view! {
-            <TextField label=t("Lag above (seconds)") field="alerts.lag_seconds" value=lag request numeric=true placeholder />
+            <TextField
+                label=t("Lag above (seconds)")
+                field="alerts.lag_seconds"
+                value=lag
+                request
+                numeric=true
+                placeholder
+            />
             <TextField
                 label=t("Change log above (% of its cap)")
                 field="alerts.change_log_percent"
@@ -169,7 +176,13 @@ fn rules(settings: Settings, streams: bool, request: Request) -> AnyView {
         />
         <div class="grid items-start gap-3 sm:grid-cols-3">
             {thresholds}
-            <TextField label=t("Lasting at least (seconds)") field="alerts.hold_seconds" value=hold request numeric=true />
+            <TextField
+                label=t("Lasting at least (seconds)")
+                field="alerts.hold_seconds"
+                value=hold
+                request
+                numeric=true
+            />
         </div>
     }
     .into_any()

@@ -86,11 +86,13 @@ fn row(entry: AuditEntry) -> AnyView {
         }
         None => or_nothing(task_name).into_any(),
     };
+    // Any other detail is a name that a user chose.
+    let detail = if action.ends_with(" an alert") { told(&detail) } else { detail };
     let remark = |text: String| (!text.is_empty()).then(|| view! { <div class="text-xs text-muted">{text}</div> });
     view! {
         <tr>
             <td class="whitespace-nowrap text-muted">{format::time(at_ms)}</td>
-            <td class="wrap-anywhere"><div class="font-medium">{or_nothing(user)}</div> {remark(told(&address))}</td>
+            <td><div class="font-medium wrap-anywhere">{or_nothing(user)}</div> {remark(told(&address))}</td>
             <td class="wrap-anywhere">
                 <div>{told(&action)} <span class="text-muted">{(times > 1).then(|| format!(" × {times}"))}</span></div>
                 {remark(detail)}

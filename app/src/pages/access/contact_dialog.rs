@@ -85,7 +85,7 @@ pub fn ContactDialog(
     let identity = (!is_saved).then(|| {
         view! {
             <div class="grid grid-cols-2 items-start gap-3">
-                <TextField label=t("Name") field="name" value=slice!(contact.name) request />
+                <TextField label=t("Name") field="contact.name" value=slice!(contact.name) request />
                 <Select label=t("Type") id="contact-type" options=kinds value=slice!(contact.kind) />
             </div>
         }
@@ -102,7 +102,7 @@ pub fn ContactDialog(
             {fields}
             <TextField
                 label=t("Private CA file")
-                field="ca_file"
+                field="contact.ca_file"
                 value=slice!(contact.ca_file)
                 request
                 placeholder=t("Optional: a PEM file on the Penstock server")
@@ -132,10 +132,17 @@ fn webhook_fields(contact: RwSignal<Contact>, kind: ContactKind, kept: [&'static
         let (label, hint) =
             (t("Signing secret"), t("It begins with SEC. A robot without one needs the keyword Penstock."));
         let value = slice!(contact.secret);
-        view! { <TextField label field="secret" kind="password" value request placeholder=kept[1] hint /> }
+        view! { <TextField label field="contact.secret" kind="password" value request placeholder=kept[1] hint /> }
     });
     view! {
-        <TextField label=t("Webhook URL") field="url" value=slice!(contact.url) request placeholder=kept[0] hint />
+        <TextField
+            label=t("Webhook URL")
+            field="contact.url"
+            value=slice!(contact.url)
+            request
+            placeholder=kept[0]
+            hint
+        />
         {signing}
     }
     .into_any()
@@ -149,19 +156,34 @@ fn mail_fields(Form { contact, port, recipients }: Form, kept: &'static str, req
         MailTls::None => "25",
     });
     let placeholder = if contact.read().user.is_empty() { "" } else { kept };
+    let (password, sender, to) = (slice!(contact.password), slice!(contact.from), bound(recipients));
     view! {
-        <TextField label=t("SMTP server") field="host" value=slice!(contact.host) request />
+        <TextField label=t("SMTP server") field="contact.host" value=slice!(contact.host) request />
         <div class="grid grid-cols-2 items-start gap-3">
             <div class="flex flex-col gap-1">
                 <Select label=t("Encryption") id="contact-tls" options=modes value=slice!(contact.tls) />
-                <FieldMessage field="tls" request />
+                <FieldMessage field="contact.tls" request />
             </div>
-            <TextField label=t("Port") field="port" value=bound(port) request numeric=true placeholder=usual_port />
-            <TextField label=t("User") field="user" value=slice!(contact.user) request />
-            <TextField label=t("Password") field="password" kind="password" value=slice!(contact.password) request placeholder />
+            <TextField
+                label=t("Port")
+                field="contact.port"
+                value=bound(port)
+                request
+                numeric=true
+                placeholder=usual_port
+            />
+            <TextField label=t("User") field="contact.user" value=slice!(contact.user) request />
+            <TextField
+                label=t("Password")
+                field="contact.password"
+                kind="password"
+                value=password
+                request
+                placeholder
+            />
+            <TextField label=t("Sender") field="contact.from" value=sender request placeholder="penstock@example.com" />
+            <TextField label=t("Recipients") field="contact.to" value=to request placeholder="a@example.com, b@…" />
         </div>
-        <TextField label=t("Sender") field="from" value=slice!(contact.from) request placeholder="penstock@example.com" />
-        <TextField label=t("Recipients") field="to" value=bound(recipients) request placeholder="dba@example.com, ops@example.com" />
     }
     .into_any()
 }

@@ -33,8 +33,9 @@ pub fn MetricsToken(live: Live<UsersPage>) -> impl IntoView {
     };
     let shown =
         |text| view! { <p class="font-medium">{t("Copy it now. It is not shown again.")}</p> <CodeBlock text /> };
+    let hint = t("Prometheus sends it as a bearer token to read /metrics. It opens nothing else.");
     view! {
-        <Section title=t("Metrics token") hint=t("Prometheus sends it as a bearer token to read /metrics. It opens nothing else.")>
+        <Section title=t("Metrics token") hint>
             <div class="flex flex-wrap items-center justify-between gap-3">
                 <p>{state}</p>
                 {may_change().then(button)}

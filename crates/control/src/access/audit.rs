@@ -130,8 +130,9 @@ impl Control {
                 concat!(
                     "SELECT ",
                     $what,
-                    " FROM audit WHERE ?1 = '' OR instr(lower(
-                        concat_ws(' ', user, address, action, detail, task_name, task_id, outcome, reason)), lower(?1)) ",
+                    " FROM audit WHERE ?1 = '' OR instr(
+                        lower(concat_ws(' ', user, address, action, detail, task_name, task_id, outcome, reason)),
+                        lower(?1)) ",
                     $rest
                 )
             };

@@ -1,8 +1,8 @@
 //! The console's contacts. Their secrets are sealed, and never sent back to a page.
 
-use penstock_model::TaskState;
 use penstock_model::alerts::{Contact, ContactKind};
 use penstock_model::console::access::SavedContact;
+use penstock_model::{FieldError, TaskState};
 use sqlx::types::Json;
 use sqlx::{FromRow, query, query_as};
 use url::Url;
@@ -76,7 +76,7 @@ impl Control {
         let Record { contact, secrets } = Record::sealed(self.completed(contact, false).await?, &self.vault)?;
         let insert = query("INSERT INTO contacts VALUES (?, ?, ?) ON CONFLICT DO NOTHING").bind(&contact.name);
         match insert.bind(Json(&contact)).bind(secrets).execute(&self.store.0).await?.rows_affected() {
-            0 => Err(Error::field("name", "Another contact has this name.")),
+            0 => Err(Error::field("contact.name", "Another contact has this name.")),
             _ => Ok(()),
         }
     }
@@ -112,7 +112,8 @@ impl Control {
                 Err(error) => return Err(error),
             }
         }
-        Error::unless_empty(contact.field_errors())?;
+        let nested = |error: FieldError| FieldError { field: format!("contact.{}", error.field), ..error };
+        Error::unless_empty(contact.field_errors().into_iter().map(nested).collect())?;
         Ok(contact)
     }
 }

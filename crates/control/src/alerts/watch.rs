@@ -149,6 +149,8 @@ fn described(problem: &Problem) -> String {
 
 #[cfg(test)]
 mod tests {
+    use penstock_model::Retry;
+
     use super::*;
     use crate::access::problem;
 
@@ -199,6 +201,15 @@ mod tests {
         assert!(bench.told(100, Condition::Failed(&disk)).is_empty());
         assert_eq!(bench.told(100, Condition::Failed(&problem("value", "", ""))), ["shop has failed"]);
         assert_eq!(bench.told(1, Condition::Finished), ["shop has recovered from its failure"]);
+    }
+
+    #[test]
+    fn retrying_is_told_once_it_has_lasted() {
+        let retry = Some(Retry { problem: problem("connection", "", ""), attempt: 1, gives_up_at_ms: 0 });
+        let (mut bench, cut_off) = (Bench::new(AlertSettings::default()), Progress { retry, ..Progress::default() });
+        assert!(bench.told(30, Condition::Running(&cut_off)).is_empty());
+        assert_eq!(bench.told(3600, Condition::Running(&cut_off)), ["shop keeps retrying"]);
+        assert_eq!(bench.told(31, Condition::Running(&streaming(0, 0))), ["shop has recovered from its fault"]);
     }
 
     #[test]
