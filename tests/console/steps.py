@@ -1,6 +1,9 @@
 """Ways to bring a task to the point where a test begins."""
 
+from contextlib import suppress
+
 from playwright.sync_api import expect
+from pymysql import OperationalError, ProgrammingError
 
 from devtools.console import connection_form
 from devtools.servers import PASSWORD, USER
@@ -83,3 +86,34 @@ def expect_status(page, word):
 
 def wait_until_saved(page):
     expect(page.get_by_text("Draft saved")).to_be_visible()
+
+
+def selected(page, name):
+    """An object's line in the picker's right pane, by its full name at the source."""
+    return page.get_by_role("group", name="Selected").get_by_role("listitem", name=name, exact=True)
+
+
+def open_editor(page, name, item):
+    selected(page, name).click(button="right")
+    page.get_by_role("menuitem", name=item).click()
+    return page.get_by_role("dialog")
+
+
+def confirm(page, action):
+    button(page.get_by_role("dialog"), action).click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def wait_for_rows(server, query, rows):
+    """The table need not exist yet."""
+    found = []
+
+    def arrived():
+        with suppress(ProgrammingError, OperationalError):
+            found[:] = server.execute(query)
+        return found == rows
+
+    try:
+        wait_for(arrived, query)
+    finally:
+        assert found == rows

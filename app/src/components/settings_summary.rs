@@ -1,110 +1,150 @@
+mod objects;
+
 use leptos::prelude::*;
-use penstock_model::console::{ConnectionForm, TaskForm};
-use penstock_model::{Check, DatabaseKind, DatabaseSelection, OracleSettings, Phase, StartPoint};
+use penstock_model::console::{ConnectionForm, SettingsForm, TaskForm};
+use penstock_model::{Check, DatabaseKind, OracleSettings, Phase, StartPoint};
 
 use crate::format;
+use crate::language::{t, tf, told};
+use crate::pages::wizard::words;
 
-const TABLES_NAMED: usize = 20;
+const NAMED: usize = 20;
+
+type Line = (&'static str, String);
 
 /// Everything that the wizard asked for, to read.
 #[component]
-pub fn SettingsSummary(form: TaskForm, ignored: Vec<Check>) -> impl IntoView {
-    let (kind, oracle) = (form.source_kind(), oracle_lines(&form));
-    let spread = distributions(&form);
-    let TaskForm { connections, objects, settings, .. } = form;
-    let or_none = |text: String| if text.is_empty() { "None".into() } else { text };
+pub fn SettingsSummary(
+    form: TaskForm,
+    ignored: Vec<Check>,
+    /// For a page on which the class, the group and the tags are being chosen.
+    #[prop(optional)]
+    without_labels: bool,
+) -> impl IntoView {
+    let TaskForm { connections, objects, settings, .. } = &form;
     let phases = Phase::ALL.into_iter().filter(|phase| objects.phases.contains(phase)).map(format::phase_title);
-    let retry = format!(
-        "{} min for failed connections\n{} min for other issues",
-        settings.connection_minutes.trim(),
-        settings.other_minutes.trim()
-    );
-    let chosen = [
-        ("Source", server(&connections.source)),
-        ("Destination", server(&connections.destination)),
-        ("Phases", phases.collect::<Vec<_>>().join(", ")),
-        ("Objects", objects.selection.iter().map(|it| selection(it, kind)).collect::<Vec<_>>().join("\n")),
-        ("Existing tables", format::existing_tables(objects.existing_tables).into()),
+    let mut lines = vec![
+        (t("Source"), server(&connections.source)),
+        (t("Destination"), server(&connections.destination)),
+        (t("Phases"), phases.collect::<Vec<_>>().join(", ")),
+        (t("Objects"), objects::selected(&objects.selection, form.source_kind())),
     ];
-    let rest = [
-        ("Retry time", retry),
-        ("Environment", settings.environment.map_or("None", format::environment).into()),
-        ("Checkpoints", format!("In the destination's database {}", settings.meta_database)),
-        ("Ignored alerts", or_none(ignored.iter().map(|check| check.title()).collect::<Vec<_>>().join(", "))),
-    ];
-    let line = |(term, text): (&'static str, String)| {
+    lines.extend(objects::changed(&objects.selection).map(|text| (t("Object settings"), text)));
+    lines.push((t("Existing tables"), format::existing_tables(objects.existing_tables).into()));
+    lines.extend(oracle_lines(&form));
+    lines.extend(distributions(&form));
+    lines.extend(advanced_lines(&form));
+    if !without_labels {
+        lines.extend(label_lines(settings));
+    }
+    lines.extend([
+        (t("Checkpoints"), tf!("In the destination's database {database}", database = settings.meta_database)),
+        (t("Ignored alerts"), or_none(ignored.iter().map(|check| told(check.title())).collect::<Vec<_>>().join(", "))),
+    ]);
+    let line = |(term, text): Line| {
+        let text = match term == t("ETL") {
+            true => view! { <code class="text-xs">{text}</code> }.into_any(),
+            false => text.into_any(),
+        };
         view! {
             <dt class="text-muted">{term}</dt>
             <dd class="whitespace-pre-wrap wrap-anywhere">{text}</dd>
         }
     };
-    let lines = chosen.into_iter().chain(oracle).chain(spread).chain(rest);
-    view! { <dl class="grid grid-cols-[8rem_1fr] gap-x-4 gap-y-2">{lines.map(line).collect_view()}</dl> }
+    view! { <dl class="grid grid-cols-[8rem_1fr] gap-x-4 gap-y-2">{lines.into_iter().map(line).collect_view()}</dl> }
+}
+
+fn or_none(text: String) -> String {
+    if text.is_empty() { t("None").into() } else { text }
+}
+
+/// The first few, and how many are left.
+fn abridged(mut items: impl Iterator<Item = String>, separator: &str) -> String {
+    let mut named: Vec<_> = items.by_ref().take(NAMED).collect();
+    let rest = items.count() as u64;
+    named.extend((rest != 0).then(|| tf!("and {count} more", count = format::count(rest))));
+    named.join(separator)
 }
 
 fn server(form: &ConnectionForm) -> String {
-    let (user, address, tls) = (form.user.trim(), form.address(), format::tls(form.tls.mode).to_lowercase());
-    match form.instance.as_ref().filter(|_| form.kind == DatabaseKind::Oracle).map(format::instance) {
-        Some(instance) => {
-            format!("{user}@{address}\nOracle, {instance}\nDriver: {}\nTLS: {tls}", format::driver(form.driver))
-        }
-        None if form.polardbx => format!("{user}@{address}\n{}\nTLS: {tls}", format::database_type(form.kind, true)),
-        None => format!("{user}@{address}\nTLS: {tls}"),
+    let mut lines = vec![format!("{}@{}", form.user.trim(), form.address())];
+    match form.instance.as_ref().filter(|_| form.kind == DatabaseKind::Oracle) {
+        Some(instance) => lines.extend([
+            format!("Oracle, {}", format::instance(instance)),
+            tf!("Driver: {driver}", driver = format::driver(form.driver)),
+        ]),
+        None if form.polardbx => lines.push(format::database_type(form.kind, true).into()),
+        None => {}
     }
+    lines.push(format!("TLS: {}", format::tls(form.tls.mode).to_lowercase()));
+    lines.join("\n")
 }
 
-fn distributions(form: &TaskForm) -> Option<(&'static str, String)> {
+fn advanced_lines(TaskForm { objects, settings, .. }: &TaskForm) -> Vec<Line> {
+    let retry = [
+        tf!("{minutes} min for failed connections", minutes = settings.connection_minutes.trim()),
+        tf!("{minutes} min for other issues", minutes = settings.other_minutes.trim()),
+    ];
+    let merging = match &settings.merge.label {
+        Some(label) => tf!("Column {column}, label {label}", column = settings.merge.column, label = label),
+        None => tf!("Column {column}, labelled with the task's id", column = settings.merge.column),
+    };
+    let script = settings.etl.trim();
+    let lines = [
+        objects.merges().then(|| (t("Merged tables"), merging)),
+        Some((t("Throttles"), or_none(words::throttles(&settings.throttle_for(&objects.phases)).join("\n")))),
+        settings.charset.clone().map(|charset| (t("Character set"), charset)),
+        (!script.is_empty()).then(|| (t("ETL"), abridged(script.lines().map(String::from), "\n"))),
+        Some((t("Retry time"), retry.join("\n"))),
+        Some((t("Environment"), settings.environment.map_or(t("None"), format::environment).into())),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+fn label_lines(settings: &SettingsForm) -> [Line; 3] {
+    [
+        (t("Instance class"), words::class(settings.class).into()),
+        (t("Resource group"), or_none(settings.group.clone().unwrap_or_default())),
+        (t("Tags"), or_none(settings.tags.join(", "))),
+    ]
+}
+
+fn distributions(form: &TaskForm) -> Option<Line> {
     let chosen = form.polardbx_settings().tables.into_iter().map(|it| {
         let manner = format::distribution(it.distribution).to_lowercase();
         format!("\n{}.{}: {manner} {}", it.database, it.table, it.columns.join(", "))
     });
-    let text = || format!("By primary key, unless chosen{}", chosen.collect::<String>());
-    form.connections.destination.polardbx.then(text).map(|text| ("Distribution", text))
+    let text = || format!("{}{}", t("By primary key, unless chosen"), chosen.collect::<String>());
+    form.connections.destination.polardbx.then(text).map(|text| (t("Distribution"), text))
 }
 
-fn oracle_lines(form: &TaskForm) -> Vec<(&'static str, String)> {
+fn oracle_lines(form: &TaskForm) -> Vec<Line> {
     if form.source_kind() != DatabaseKind::Oracle {
         return Vec::new();
     }
     let oracle = form.oracle_settings();
-    let named = oracle.column_types.iter().take(TABLES_NAMED);
-    let named = named.map(|it| format!("{}.{}.{}: {}", it.database, it.table, it.column, format::overridden_type(it)));
-    let named = named.collect::<Vec<_>>().join("\n");
-    let overrides = match oracle.column_types.len() {
-        0 => "None".into(),
-        count if count <= TABLES_NAMED => named,
-        count => format!("{named}\nand {}", format::counted(count - TABLES_NAMED, "more column")),
-    };
+    let overrides = oracle.column_types.iter();
+    let overrides =
+        overrides.map(|it| format!("{}.{}.{}: {}", it.database, it.table, it.column, format::overridden_type(it)));
     let mut lines = vec![
-        ("Letter case", format::name_case(oracle.name_case).into()),
-        ("Type overrides", overrides),
-        ("Value scan", if oracle.scan_values { "In the precheck" } else { "Off" }.into()),
+        (t("Letter case"), format::name_case(oracle.name_case).into()),
+        (t("Type overrides"), or_none(abridged(overrides, "\n"))),
+        (t("Value scan"), if oracle.scan_values { t("In the precheck") } else { t("Off") }.into()),
     ];
     if form.objects.streams() {
-        let mined = if oracle.archived_logs_only { "Archived logs only" } else { "Online and archived logs" };
+        let mined = if oracle.archived_logs_only { t("Archived logs only") } else { t("Online and archived logs") };
         let table = OracleSettings::HEARTBEAT_TABLE;
-        let heartbeat = format!("Writes {table} in the source account's schema every second");
-        lines.push(("Redo mined", mined.into()));
-        lines.push(("Heartbeat", if oracle.heartbeat { heartbeat } else { "Off".into() }));
+        let heartbeat = tf!("Writes {table} in the source account's schema every second", table = table);
+        lines.push((t("Redo mined"), mined.into()));
+        lines.push((t("Heartbeat"), if oracle.heartbeat { heartbeat } else { t("Off").into() }));
     }
     if form.objects.can_choose_start() {
         let start = match oracle.start {
-            None => "When the task starts".into(),
-            Some(StartPoint::Scn(scn)) => format!("After SCN {scn}"),
-            Some(StartPoint::Time(at)) => format!("At {}, to about 3 s", format::time(at.as_millisecond())),
+            None => t("When the task starts").into(),
+            Some(StartPoint::Scn(scn)) => tf!("After SCN {scn}", scn = scn),
+            Some(StartPoint::Time(at)) => tf!("At {time}, to about 3 s", time = format::time(at.as_millisecond())),
         };
-        lines.push(("Stream begins", start));
+        lines.push((t("Stream begins"), start));
     }
     lines
-}
-
-fn selection(DatabaseSelection { database, tables, .. }: &DatabaseSelection, kind: DatabaseKind) -> String {
-    let Some(tables) = tables else {
-        return format!("{database}: the whole {}, with tables added later", format::container(kind));
-    };
-    let named = tables.iter().take(TABLES_NAMED).map(|table| table.name.as_str()).collect::<Vec<_>>().join(", ");
-    match tables.len().saturating_sub(TABLES_NAMED) {
-        0 => format!("{database}: {named}"),
-        rest => format!("{database}: {named} and {}", format::counted(rest, "more table")),
-    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use penstock_model::console::DdlEntry;
-use penstock_model::{Assessment, DdlDecision, DdlState, Secret, TaskDefinition};
+use penstock_model::{Assessment, DdlDecision, DdlState, InstanceClass, Secret, TaskDefinition};
 use tokio::sync::OnceCell;
 
 use crate::store::TaskRecord;
@@ -20,7 +20,9 @@ impl Control {
     pub(crate) async fn assessment(&self, task: &TaskRecord) -> Result<(Assessment, i64), Error> {
         task.require_draft()?;
         Error::unless_empty(task.form.field_errors().into_iter().map(|(_, error)| error).collect())?;
-        let definition = self.definition(task)?;
+        // The labels are chosen beside the assessment, and have no bearing on it.
+        let definition =
+            TaskDefinition { class: InstanceClass::default(), group: None, tags: Vec::new(), ..self.definition(task)? };
         let assessed = {
             let mut kept = self.assessments.lock();
             let fits =

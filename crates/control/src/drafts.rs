@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use penstock_model::console::{Connectivity, FormPart, TaskForm, TaskSetup, WizardStep};
-use penstock_model::{DatabaseSummary, TaskState};
+use penstock_model::console::editing::Labels;
+use penstock_model::console::preview::Mistake;
+use penstock_model::console::{Connectivity, FormPart, SettingsForm, TaskForm, TaskSetup, WizardStep};
+use penstock_model::{DatabaseSummary, FieldError, TaskState};
+use penstock_transform::etl::Script;
 
 use crate::store::TaskRecord;
 use crate::{Control, Error, now_ms, runtime};
@@ -15,7 +18,29 @@ impl TaskRecord {
     }
 }
 
+/// Every fault with its step, those included that the browser lacks the means to find.
+pub(crate) fn field_errors(form: &TaskForm) -> Vec<(WizardStep, FieldError)> {
+    let script = Control::script_mistake(&form.settings.etl)
+        .map(|mistake| FieldError { field: "etl".into(), message: format!("Mend the script at {mistake}") });
+    let zone = runtime::check_time_zone(&form.settings.throttle_for(&form.objects.phases));
+    let mut errors = form.field_errors();
+    errors.extend(zone.into_iter().chain(script).map(|error| (WizardStep::Settings, error)));
+    errors
+}
+
+/// The labels are the review's. Settings that bring none leave them as they are.
+fn set_settings(form: &mut TaskForm, mut settings: SettingsForm) {
+    let labels = Some(settings.labels()).filter(|labels| *labels != Labels::default());
+    settings.set_labels(labels.unwrap_or_else(|| form.settings.labels()));
+    form.settings = settings;
+}
+
 impl Control {
+    /// A blank script is none, and so has no mistake.
+    pub fn script_mistake(script: &str) -> Option<Mistake> {
+        if script.trim().is_empty() { None } else { Script::parse(script).err() }
+    }
+
     /// Returns the new task's id.
     pub async fn create_draft(&self) -> Result<String, Error> {
         let mut form = TaskForm::default();
@@ -44,21 +69,27 @@ impl Control {
         let precheck = task.precheck.or(live);
         let cleared = precheck.as_ref().is_some_and(|report| report.allows_start(&task.ignored));
         let furthest = if cleared { WizardStep::Review } else { task.reached };
-        let reached = task.form.field_errors().into_iter().map(|(step, _)| step).fold(furthest, Ord::min);
+        let reached = field_errors(&task.form).into_iter().map(|(step, _)| step).fold(furthest, Ord::min);
         Ok(TaskSetup { id: task.id, state: task.state, form: task.form, reached, precheck, ignored: task.ignored })
     }
 
-    /// Stores a step as it stands, faults and all. Any change voids the precheck.
+    /// Stores a step as it stands, faults and all. Any change but to the labels voids the precheck.
     pub async fn save_draft(self: &Arc<Self>, id: &str, part: FormPart) -> Result<(), Error> {
         self.change(id, |control, mut task| async move {
             task.require_draft()?;
-            let before = task.form.clone();
+            let mut before = task.form.clone();
             let mut other_servers = false;
             match part {
                 FormPart::Connections(form) => other_servers = control.set_connections(&mut task, *form).await?,
                 FormPart::Objects(form) => task.form.objects = form,
                 FormPart::Mapping(form) => task.form.mapping = form,
-                FormPart::Settings(form) => task.form.settings = form,
+                FormPart::Settings(form) => set_settings(&mut task.form, *form),
+                FormPart::Labels(labels) => task.form.settings.set_labels(labels),
+            }
+            if task.form.settings.labels() != before.settings.labels() {
+                // No precheck stands between these and the start.
+                Error::unless_empty(task.form.settings.labels().field_errors())?;
+                before.settings.set_labels(task.form.settings.labels());
             }
             if task.form.source_kind() != before.source_kind() {
                 task.form.tidy();
@@ -96,7 +127,8 @@ impl Control {
             if step == WizardStep::Mapping {
                 control.check_overrides(&task, &task.form.oracle_settings().column_types).await?;
             }
-            Error::unless_empty(task.form.errors_at(step))?;
+            let errors = field_errors(&task.form).into_iter().filter(|(at, _)| *at == step);
+            Error::unless_empty(errors.map(|(_, error)| error).collect())?;
             task.reached = task.reached.max(step.next(task.form.source_kind()).min(WizardStep::Precheck));
             Ok(control.store.put_task(&task).await?)
         })

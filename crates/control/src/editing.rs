@@ -1,1 +1,97 @@
 //! Changes to the objects and settings of a task that has started.
+
+mod changes;
+mod objects;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use penstock_model::console::{SettingsForm, TaskForm};
+use penstock_model::{EventLevel, Problem, TaskState};
+
+use crate::drafts::field_errors;
+use crate::{Control, Error};
+
+impl Control {
+    /// Those that any task is in, sorted.
+    pub async fn resource_groups(&self) -> Result<Vec<String>, Error> {
+        let groups = self.store.tasks().await?.into_iter().filter_map(|task| task.form.settings.group);
+        Ok(groups.collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    /// Takes the name, and those of `settings` that a started task can change.
+    pub async fn set_settings(self: &Arc<Self>, id: &str, name: String, settings: SettingsForm) -> Result<(), Error> {
+        self.change(id, |control, task| async move {
+            if task.state == TaskState::Draft {
+                return Err(wrong_state("The task has not started.", "Change its settings in the wizard."));
+            }
+            let (before, mut form) = (&task.form, task.form.clone());
+            form.connections.name = name.trim().into();
+            form.settings.set_labels(settings.labels());
+            form.settings = SettingsForm {
+                throttle: settings.throttle,
+                typed_throttle: settings.typed_throttle,
+                alerts: settings.alerts,
+                etl: settings.etl,
+                environment: settings.environment,
+                connection_minutes: settings.connection_minutes.trim().into(),
+                other_minutes: settings.other_minutes.trim().into(),
+                ..form.settings
+            };
+            require_sound(&form)?;
+            form.settings.typed_throttle.clear();
+            let changed = differences(before, &form);
+            if changed.is_empty() {
+                return Ok(());
+            }
+            // The form alone, since a run may be storing how it ended.
+            control.store.put_form(&task.id, &form).await?;
+            control.note(&task.id, EventLevel::Info, format!("Changed the settings: {}.", changed.join(", "))).await;
+            if task.state != TaskState::Finished && form.settings.needs_another_run(&before.settings) {
+                return control.restart_run(&task.id).await;
+            }
+            if let Some(run) = control.run(&task.id) {
+                run.handle.set_throttle(form.settings.throttle_for(&form.objects.phases));
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// A run reads its definition when it starts. A task that is not running stays as it is.
+    async fn restart_run(self: &Arc<Self>, id: &str) -> Result<(), Error> {
+        let Some(run) = self.run(id) else { return Ok(()) };
+        run.stop().await;
+        // The run may have ended by itself before it was stopped.
+        let task = self.task(id).await?;
+        if matches!(task.state, TaskState::Running | TaskState::Finishing) {
+            self.note(id, EventLevel::Info, "Restarted from its checkpoint to take up the change.").await;
+            self.launch(&task, task.state);
+        }
+        Ok(())
+    }
+}
+
+fn require_sound(form: &TaskForm) -> Result<(), Error> {
+    Error::unless_empty(field_errors(form).into_iter().map(|(_, error)| error).collect())
+}
+
+fn wrong_state(message: &str, remedy: &str) -> Error {
+    Problem { code: "wrong-state".into(), message: message.into(), remedy: remedy.into() }.into()
+}
+
+fn differences(before: &TaskForm, after: &TaskForm) -> Vec<&'static str> {
+    let [old, new] = [before, after].map(|form| form.definition("", Default::default(), Default::default()));
+    let settings = [
+        ("name", old.name != new.name),
+        ("throttles", old.throttle != new.throttle),
+        ("alerts", old.alerts != new.alerts),
+        ("environment", old.environment != new.environment),
+        ("resource group", old.group != new.group),
+        ("tags", old.tags != new.tags),
+        ("instance class", old.class != new.class),
+        ("retry times", old.retry != new.retry),
+        ("ETL script", old.etl != new.etl),
+    ];
+    settings.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect()
+}

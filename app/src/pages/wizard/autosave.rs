@@ -15,9 +15,9 @@ use crate::remote::ask;
 pub struct Autosave {
     id: String,
     /// The latest change, until the server has it.
-    unsaved: ArcRwSignal<Option<FormPart>>,
+    unsaved: ArcRwSignal<Option<Arc<FormPart>>>,
     refusal: ArcRwSignal<Option<Refusal>>,
-    /// Saves take turns, so an older one never lands after a newer.
+    /// Saves take turns, so an older one never lands after a newer, and changes made meanwhile travel as one.
     turn: Arc<Mutex<()>>,
 }
 
@@ -26,12 +26,12 @@ impl Autosave {
         let autosave =
             Self { id: id.into(), unsaved: Default::default(), refusal: Default::default(), turn: Arc::default() };
         let watcher = autosave.clone();
-        let save = move |part: &FormPart, _: Option<&FormPart>, _| {
+        let save = move |part: &Arc<FormPart>, _: Option<&Arc<FormPart>>, _| {
             watcher.unsaved.set(Some(part.clone()));
             let watcher = watcher.clone();
             spawn_local(async move { watcher.flush().await.unwrap_or_default() });
         };
-        Effect::watch(part, save, false);
+        Effect::watch(move || Arc::new(part()), save, false);
         autosave
     }
 
@@ -39,10 +39,10 @@ impl Autosave {
     pub async fn flush(&self) -> Result<(), Refusal> {
         let _turn = self.turn.lock().await;
         let Some(part) = self.unsaved.get_untracked() else { return Ok(()) };
-        let outcome = ask(api::save_draft(self.id.clone(), part.clone())).await;
+        let outcome = ask(api::save_draft(self.id.clone(), FormPart::clone(&part))).await;
         self.refusal.set(outcome.clone().err());
         outcome?;
-        self.unsaved.update(|unsaved| drop(unsaved.take_if(|latest| *latest == part)));
+        self.unsaved.update(|unsaved| drop(unsaved.take_if(|latest| Arc::ptr_eq(latest, &part))));
         Ok(())
     }
 

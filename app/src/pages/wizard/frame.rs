@@ -6,17 +6,19 @@ use penstock_model::{DatabaseKind, TaskState};
 
 use super::autosave::Autosave;
 use crate::components::{Icon, PageHeader, RefusalNotice, SubmitButton, load, on_submit, redirect};
+use crate::language::t;
+use crate::pages::access::may_change;
 use crate::remote::{Request, ask, navigator};
 use crate::{api, paths};
 
 fn title(step: WizardStep) -> &'static str {
     match step {
-        WizardStep::Connections => "Source and destination",
-        WizardStep::Objects => "Objects",
-        WizardStep::Mapping => "Mapping",
-        WizardStep::Settings => "Advanced settings",
-        WizardStep::Precheck => "Precheck",
-        WizardStep::Review => "Review and start",
+        WizardStep::Connections => t("Source and destination"),
+        WizardStep::Objects => t("Objects"),
+        WizardStep::Mapping => t("Mapping"),
+        WizardStep::Settings => t("Advanced settings"),
+        WizardStep::Precheck => t("Precheck"),
+        WizardStep::Review => t("Review and start"),
     }
 }
 
@@ -70,14 +72,14 @@ pub fn Frame(
 ) -> impl IntoView {
     let earlier = WizardStep::all(source.get_untracked()).iter().copied().rfind(|earlier| *earlier < step);
     let (back, back_label) =
-        earlier.map_or((paths::TASKS.into(), "Back to tasks"), |step| (paths::wizard(&id, step), "Back"));
-    let saving = autosave.clone();
+        earlier.map_or((paths::TASKS.into(), t("Back to tasks")), |step| (paths::wizard(&id, step), t("Back")));
+    let (saving, is_reader, has_only_fields) = (autosave.clone(), !may_change(), step <= WizardStep::Settings);
     let refusal = Signal::derive(move || request.refusal().or_else(|| saving.as_ref()?.refusal()));
-    let saved = autosave.map(|autosave| {
+    let saved = autosave.filter(|_| !is_reader).map(|autosave| {
         let word = move || match (autosave.refusal(), autosave.is_saving()) {
-            (Some(_), _) => "Draft not saved",
-            (None, true) => "Saving…",
-            (None, false) => "Draft saved",
+            (Some(_), _) => t("Draft not saved"),
+            (None, true) => t("Saving…"),
+            (None, false) => t("Draft saved"),
         };
         view! { <span class="text-xs text-muted">{word}</span> }
     });
@@ -85,13 +87,15 @@ pub fn Frame(
         <PageHeader title=title(step) subtitle />
         {move || view! { <Stepper id=id.clone() step steps=WizardStep::all(source.get()) reached /> }}
         <form class="flex flex-col gap-4" novalidate on:submit=on_submit(move || on_proceed.run(()))>
-            {children()}
-            <div class="sticky bottom-0 -mb-6 flex flex-col gap-3 border-t border-line bg-page py-3">
-                <RefusalNotice refusal beside_fields=step.le(&WizardStep::Settings) />
+            <fieldset class="flex flex-col gap-4" role="none" disabled=is_reader && has_only_fields>
+                {children()}
+            </fieldset>
+            <div class="form-foot">
+                <RefusalNotice refusal beside_fields=has_only_fields />
                 <div class="flex items-center gap-3">
                     <a class="button mr-auto" href=back>{back_label}</a>
                     {saved}
-                    <SubmitButton label=action request disabled=blocked />
+                    <SubmitButton label=action request disabled=Signal::derive(move || is_reader || blocked.get()) />
                 </div>
             </div>
         </form>
@@ -126,7 +130,7 @@ fn Stepper(id: String, step: WizardStep, steps: &'static [WizardStep], reached: 
         }
     };
     view! {
-        <nav class="card overflow-x-auto px-4 py-3" aria-label="Steps">
+        <nav class="card overflow-x-auto px-4 py-3" aria-label=t("Steps")>
             <ol class="flex gap-3">{steps.iter().copied().enumerate().map(item).collect_view()}</ol>
         </nav>
     }

@@ -2,9 +2,14 @@
 
 mod assessment;
 mod autosave;
+mod batch;
 mod connections;
 mod distribution;
+mod editor;
+mod etl;
+mod faults;
 mod frame;
+mod labels;
 mod mapping;
 mod mining;
 mod objects;
@@ -14,6 +19,10 @@ mod review;
 mod selection;
 mod settings;
 mod started;
+mod task_file;
+mod throttles;
+mod windowed;
+pub mod words;
 
 pub use connections::ConnectionsStep;
 pub use mapping::MappingStep;

@@ -4,10 +4,10 @@ use penstock_model::{DatabaseKind, ExistingTables, Phase};
 
 use super::autosave::Autosave;
 use super::frame::{Frame, complete, load_step};
-use super::picker::Picker;
-use super::selection::Selection;
+use super::picker::{Picker, PickerState};
 use crate::components::{Choice, FieldMessage, Notice, Section, Tone};
 use crate::format;
+use crate::language::t;
 use crate::remote::Request;
 
 #[component]
@@ -17,28 +17,27 @@ pub fn ObjectsStep() -> impl IntoView {
 
 #[component]
 fn Page(setup: TaskSetup) -> impl IntoView {
-    let (source, form, request) = (setup.form.source_kind(), setup.form.objects, Request::default());
+    let (source, request) = (setup.form.source_kind(), Request::default());
+    let (state, form) = (PickerState::new(&setup, request), setup.form.objects);
     let (phases, existing) = (RwSignal::new(form.phases), RwSignal::new(form.existing_tables));
-    let selection = RwSignal::new(Selection::from(form.selection));
     let autosave = Autosave::watch(&setup.id, move || {
-        let selection = selection.read().objects();
+        let selection = state.selection.read().objects();
         FormPart::Objects(ObjectsForm { phases: phases.get(), existing_tables: existing.get(), selection })
     });
     Effect::watch(move || phases.track(), move |(), _, _| request.clear_field_error("phases"), false);
-    Effect::watch(move || selection.track(), move |(), _, _| request.clear_field_error("objects"), false);
-    let on_proceed = complete(&setup.id, WizardStep::Objects, WizardStep::Objects.next(source), &autosave, request);
+    let proceed = complete(&setup.id, WizardStep::Objects, WizardStep::Objects.next(source), &autosave, request);
     let (subtitle, action, title, hint) = match source {
         DatabaseKind::Mysql => (
-            "Choose what the task does, and to which databases and tables.",
-            "Next: Advanced settings",
-            "Databases and tables",
-            "A whole database also brings the tables that it gains later.",
+            t("Choose what the task does, and to which databases and tables."),
+            t("Next: Advanced settings"),
+            t("Databases and tables"),
+            t("A whole database also brings the tables that it gains later."),
         ),
         DatabaseKind::Oracle => (
-            "Choose what the task does, and to which schemas and tables.",
-            "Next: Mapping",
-            "Schemas and tables",
-            "Each schema becomes a database. A whole schema also brings the tables that it gains later.",
+            t("Choose what the task does, and to which schemas and tables."),
+            t("Next: Mapping"),
+            t("Schemas and tables"),
+            t("Each schema becomes a database. A whole schema also brings the tables that it gains later."),
         ),
     };
     view! {
@@ -51,21 +50,18 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             action
             request
             autosave
-            on_proceed
+            on_proceed=move || state.unless_faulty(|| proceed.run(()))
         >
             <div class="grid gap-4 md:grid-cols-2">
-                <Section title="Phases">
+                <Section title=t("Phases")>
                     <Phases source phases />
                     <FieldMessage field="phases" request />
                 </Section>
-                <Section title="Tables that the destination already has">
+                <Section title=t("Tables that the destination already has")>
                     <Existing existing />
                 </Section>
             </div>
-            <Section title hint>
-                <FieldMessage field="objects" request />
-                <Picker task=setup.id source selection />
-            </Section>
+            <Section title hint><Picker state /></Section>
         </Frame>
     }
 }
@@ -75,10 +71,10 @@ fn Phases(source: DatabaseKind, phases: RwSignal<Vec<Phase>>) -> impl IntoView {
     let has = move |phase| phases.read().contains(&phase);
     let choice = move |phase| {
         let explanation = match phase {
-            Phase::Schema => "Create databases, tables, indexes and constraints.",
-            Phase::Full => "Copy the rows that are there now.",
-            Phase::Incremental if source == DatabaseKind::Oracle => "Mine the redo log, and stay in step.",
-            Phase::Incremental => "Follow the binlog, and stay in step.",
+            Phase::Schema => t("Create databases, tables, indexes and constraints."),
+            Phase::Full => t("Copy the rows that are there now."),
+            Phase::Incremental if source == DatabaseKind::Oracle => t("Mine the redo log, and stay in step."),
+            Phase::Incremental => t("Follow the binlog, and stay in step."),
         };
         let toggle =
             move || phases.set(Phase::ALL.into_iter().filter(|&p| untrack(|| has(p)) != (p == phase)).collect());
@@ -89,10 +85,9 @@ fn Phases(source: DatabaseKind, phases: RwSignal<Vec<Phase>>) -> impl IntoView {
         <div class="flex flex-col gap-2">{Phase::ALL.into_iter().map(choice).collect_view()}</div>
         <Show when=move || has(Phase::Incremental) && !has(Phase::Full)>
             <Notice tone=Tone::Warn>
-                <p class="font-medium">"The stream has no baseline."</p>
+                <p class="font-medium">{t("The stream has no baseline.")}</p>
                 <p>
-                    "Without the full copy, only changes made after the start arrive. The two ends will be equal only if
-                    the destination already holds the source's rows at that moment."
+                    {t("Without the full copy, only changes made after the start arrive. The two ends will be equal only if the destination already holds the source's rows at that moment.")}
                 </p>
             </Notice>
         </Show>
@@ -107,10 +102,10 @@ fn Existing(existing: RwSignal<ExistingTables>) -> impl IntoView {
     };
     view! {
         <div class="flex flex-col gap-2">
-            {choice(ExistingTables::Report, "Such a table fails the precheck.")}
+            {choice(ExistingTables::Report, t("Such a table fails the precheck."))}
             {choice(
                 ExistingTables::Proceed,
-                "The copy keeps the rows that are already there, and the stream overwrites them. The ends may differ.",
+                t("The copy keeps the rows that are already there, and the stream overwrites them. The ends may differ."),
             )}
         </div>
     }

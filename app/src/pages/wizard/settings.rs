@@ -1,13 +1,17 @@
 use leptos::prelude::*;
-use penstock_model::console::{FormPart, TaskSetup, WizardStep};
-use penstock_model::{DatabaseKind, Environment};
+use penstock_model::console::{FormPart, SettingsForm, TaskSetup, WizardStep};
+use penstock_model::{DatabaseKind, Environment, TaskDefinition};
 
 use super::autosave::Autosave;
 use super::distribution::Distributions;
+use super::etl::Etl;
 use super::frame::{Frame, complete, load_step};
 use super::mining::{Mining, Start};
+use super::throttles::Throttles;
 use crate::components::{Section, Select, TextField};
 use crate::format;
+use crate::language::t;
+use crate::pages::access::AlertFields;
 use crate::remote::Request;
 
 #[component]
@@ -17,23 +21,22 @@ pub fn SettingsStep() -> impl IntoView {
 
 #[component]
 fn Page(setup: TaskSetup) -> impl IntoView {
-    let source = setup.form.source_kind();
-    let mines = source == DatabaseKind::Oracle && setup.form.objects.streams();
-    let has_start = mines && setup.form.objects.can_choose_start();
-    let spread = setup.form.connections.destination.polardbx.then(|| setup.form.objects.selection.clone());
+    let (source, objects, task) = (setup.form.source_kind(), setup.form.objects, setup.id.clone());
+    let (streams, merges) = (objects.streams(), objects.merges());
+    let mines = source == DatabaseKind::Oracle && streams;
+    let has_start = mines && objects.can_choose_start();
+    let spread = setup.form.connections.destination.polardbx.then(|| objects.selection.clone());
     let (form, request) = (RwSignal::new(setup.form.settings), Request::default());
-    let autosave = Autosave::watch(&setup.id, move || FormPart::Settings(form.get()));
+    let autosave = Autosave::watch(&setup.id, move || FormPart::Settings(Box::new(form.get())));
     let on_proceed = complete(&setup.id, WizardStep::Settings, WizardStep::Precheck, &autosave, request);
-    let tags = std::iter::once(None).chain(Environment::ALL.map(Some));
-    let tags: Vec<_> = tags.map(|tag| (tag, tag.map_or("None", format::environment).to_owned())).collect();
     view! {
         <Frame
             id=setup.id
             step=WizardStep::Settings
             source
             reached=setup.reached
-            subtitle="The defaults suit most tasks."
-            action="Next: Precheck"
+            subtitle=t("The defaults suit most tasks.")
+            action=t("Next: Precheck")
             request
             autosave
             on_proceed
@@ -41,34 +44,109 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             {has_start.then(|| view! { <Start form request /> })}
             {mines.then(|| view! { <Mining form request /> })}
             {spread.map(|selection| view! { <Distributions form selection request /> })}
-            <Section
-                title="Retry time"
-                hint="A fault is tried again for this long. Then the task fails, and can be resumed where it stopped."
-            >
-                <div class="grid max-w-3xl gap-4 md:grid-cols-2">
-                    <TextField
-                        label="Failed connections (minutes)"
-                        field="retry.connection_minutes"
-                        value=slice!(form.connection_minutes)
-                        request
-                        numeric=true
-                        hint="10 to 1440. For a server that is down or out of reach."
-                    />
-                    <TextField
-                        label="Other issues (minutes)"
-                        field="retry.other_minutes"
-                        value=slice!(form.other_minutes)
-                        request
-                        numeric=true
-                        hint="1 to 1440, and less than the first. For a refused statement."
-                    />
-                </div>
-            </Section>
-            <Section title="Environment" hint="A tag beside the task's name. It does not change what the task does.">
-                <div class="grid max-w-3xl gap-4 md:grid-cols-2">
-                    <Select label="Environment tag" id="environment" options=tags value=slice!(form.environment) />
-                </div>
-            </Section>
+            {merges.then(|| view! { <Merging form request /> })}
+            <Throttles form phases=objects.phases request />
+            <Etl task selection=objects.selection form request />
+            <Alerts form streams request />
+            <RetryTime form request />
+            <div class="grid gap-4 md:grid-cols-2">
+                <Charset form />
+                <Section
+                    title=t("Environment")
+                    hint=t("A tag beside the task's name. It does not change what the task does.")
+                >
+                    <div class="mt-auto"><EnvironmentField form /></div>
+                </Section>
+            </div>
         </Frame>
+    }
+}
+
+#[component]
+pub fn Alerts(form: RwSignal<SettingsForm>, streams: bool, request: Request) -> impl IntoView {
+    view! { <Section title=t("Alerts")><AlertFields value=slice!(form.alerts) streams request /></Section> }
+}
+
+#[component]
+pub fn RetryTime(form: RwSignal<SettingsForm>, request: Request) -> impl IntoView {
+    view! {
+        <Section
+            title=t("Retry time")
+            hint=t("A fault is tried again for this long. Then the task fails, and can be resumed where it stopped.")
+        >
+            <div class="grid gap-x-12 gap-y-4 md:grid-cols-2">
+                <TextField
+                    label=t("Failed connections (minutes)")
+                    field="retry.connection_minutes"
+                    value=slice!(form.connection_minutes)
+                    request
+                    numeric=true
+                    hint=t("10 to 1440. Where tasks share a source or a destination, the shortest time applies to all.")
+                />
+                <TextField
+                    label=t("Other issues (minutes)")
+                    field="retry.other_minutes"
+                    value=slice!(form.other_minutes)
+                    request
+                    numeric=true
+                    hint=t("1 to 1440, and less than the first. For a refused statement.")
+                />
+            </div>
+        </Section>
+    }
+}
+
+#[component]
+pub fn EnvironmentField(form: RwSignal<SettingsForm>) -> impl IntoView {
+    let tags = std::iter::once(None).chain(Environment::ALL.map(Some));
+    let options: Vec<_> = tags.map(|tag| (tag, tag.map_or(t("None"), format::environment).to_owned())).collect();
+    view! { <Select label=t("Environment tag") id="environment" options value=slice!(form.environment) /> }
+}
+
+#[component]
+fn Charset(form: RwSignal<SettingsForm>) -> impl IntoView {
+    let named = TaskDefinition::CHARSETS.map(|name| (Some(name.to_owned()), name.to_owned()));
+    let options: Vec<_> = std::iter::once((None, t("As at the source").to_owned())).chain(named).collect();
+    view! {
+        <Section
+            title=t("Character set")
+            hint=t("For the tables that the task creates. A character that does not fit stops the task.")
+        >
+            <div class="mt-auto">
+                <Select label=t("Write text as") id="charset" options value=slice!(form.charset) />
+            </div>
+        </Section>
+    }
+}
+
+#[component]
+fn Merging(form: RwSignal<SettingsForm>, request: Request) -> impl IntoView {
+    let label = create_slice(
+        form,
+        |form: &SettingsForm| form.merge.label.clone().unwrap_or_default(),
+        |form: &mut SettingsForm, label: String| form.merge.label = Some(label).filter(|label| !label.is_empty()),
+    );
+    view! {
+        <Section
+            title=t("Merged tables")
+            hint=t("Each gains a column that says where a row came from, as label/database.table.")
+        >
+            <div class="grid gap-x-12 gap-y-4 md:grid-cols-2">
+                <TextField
+                    label=t("Name of the column")
+                    field="merge.column"
+                    value=slice!(form.merge.column)
+                    request
+                    hint=t("The same in every task that writes to the table.")
+                />
+                <TextField
+                    label=t("Label of this task")
+                    field="merge.label"
+                    value=label
+                    request
+                    hint=t("Such as east, and another in each task. Leave it empty for the task's id.")
+                />
+            </div>
+        </Section>
     }
 }

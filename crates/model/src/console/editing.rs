@@ -1,1 +1,95 @@
 //! What the wizard's editors work on.
+
+mod throttle;
+
+use serde::{Deserialize, Serialize};
+pub use throttle::ThrottleField;
+
+use super::SettingsForm;
+use crate::{Check, FieldError, Finding, InstanceClass, Outcome, TaskDefinition, TaskState};
+
+/// What is chosen on the review, after the precheck.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Labels {
+    pub class: InstanceClass,
+    pub group: Option<String>,
+    pub tags: Vec<String>,
+}
+
+impl Labels {
+    pub fn field_errors(&self) -> Vec<FieldError> {
+        TaskDefinition::label_errors(self.group.as_deref(), &self.tags)
+    }
+}
+
+impl SettingsForm {
+    pub fn labels(&self) -> Labels {
+        let group = self.group.as_deref().map(str::trim).filter(|group| !group.is_empty());
+        Labels { class: self.class, group: group.map(String::from), tags: self.tags.clone() }
+    }
+
+    pub fn set_labels(&mut self, labels: Labels) {
+        (self.class, self.group, self.tags) = (labels.class, labels.group, labels.tags);
+    }
+
+    /// Whether they differ in what a run reads only when it starts.
+    pub fn needs_another_run(&self, earlier: &Self) -> bool {
+        self.class != earlier.class || self.retry() != earlier.retry() || self.etl != earlier.etl
+    }
+}
+
+/// What another selection does to an object of a started task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Consequence {
+    Added,
+    /// It arrives in another table than before.
+    Renamed,
+    /// Its filter, its columns or its merging have changed.
+    CopiedAgain,
+    OtherOperations,
+    Removed,
+    /// Of a database: the tables that it gains will arrive.
+    Whole,
+    NoLongerWhole,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ObjectChange {
+    pub consequence: Consequence,
+    pub database: String,
+    pub table: Option<String>,
+    /// Its full name at the destination.
+    pub destination: String,
+}
+
+impl ObjectChange {
+    pub fn source(&self) -> String {
+        self.table.as_ref().map_or_else(|| self.database.clone(), |table| format!("{}.{table}", self.database))
+    }
+}
+
+/// What saving another selection would do, and what the precheck makes of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObjectsPlan {
+    /// In the order of their consequences.
+    pub changes: Vec<ObjectChange>,
+    pub findings: Vec<Finding>,
+}
+
+impl ObjectsPlan {
+    pub fn applies_to(state: TaskState) -> bool {
+        matches!(state, TaskState::Running | TaskState::Retrying | TaskState::Paused | TaskState::Failed)
+    }
+
+    /// The failures, and the alerts that are not `accepted`.
+    pub fn obstacles(&self, accepted: &[Check]) -> Vec<Check> {
+        let blocks = |finding: &&Finding| match finding.outcome {
+            Outcome::Passed => false,
+            Outcome::Alert => !accepted.contains(&finding.check),
+            Outcome::Failed => true,
+        };
+        self.findings.iter().filter(blocks).map(|finding| finding.check).collect()
+    }
+}

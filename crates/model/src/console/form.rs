@@ -1,7 +1,10 @@
 //! A task as the wizard holds it: one part a step, each of which may be half filled in.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::editing::{Labels, ThrottleField};
 use super::{ConnectionForm, MappingForm, MiningForm};
 use crate::{
     AlertSettings, ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision, Environment,
@@ -54,7 +57,8 @@ pub enum FormPart {
     Connections(Box<ConnectionsForm>),
     Objects(ObjectsForm),
     Mapping(MappingForm),
-    Settings(SettingsForm),
+    Settings(Box<SettingsForm>),
+    Labels(Labels),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +93,10 @@ impl ObjectsForm {
         self.streams() && !self.phases.contains(&Phase::Full)
     }
 
+    pub fn merges(&self) -> bool {
+        self.selection.iter().any(|object| object.merge || object.tables.iter().flatten().any(|table| table.merge))
+    }
+
     fn has_table_of(&self, column: &ColumnOverride) -> bool {
         self.selection.iter().any(|object| {
             object.database == column.database
@@ -110,6 +118,9 @@ pub struct SettingsForm {
     pub mining: MiningForm,
     pub polardbx: PolardbxSettings,
     pub throttle: Throttle,
+    /// The texts that `throttle` cannot give back as they were typed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub typed_throttle: BTreeMap<ThrottleField, String>,
     pub charset: Option<String>,
     pub etl: String,
     pub merge: MergeSettings,
@@ -132,6 +143,7 @@ impl Default for SettingsForm {
             mining: MiningForm::default(),
             polardbx: PolardbxSettings::default(),
             throttle: Throttle::default(),
+            typed_throttle: BTreeMap::new(),
             charset: None,
             etl: String::new(),
             merge: MergeSettings::default(),
@@ -145,7 +157,7 @@ impl Default for SettingsForm {
 
 impl SettingsForm {
     /// Text that is no number becomes 0, which is out of range.
-    fn retry(&self) -> RetrySettings {
+    pub(super) fn retry(&self) -> RetrySettings {
         let minutes = |text: &str| text.trim().parse().unwrap_or(0);
         RetrySettings {
             connection_minutes: minutes(&self.connection_minutes),
@@ -204,9 +216,9 @@ impl TaskForm {
             ddl: self.ddl.clone(),
             etl: Some(settings.etl.clone()).filter(|script| !script.trim().is_empty()),
             charset: settings.charset.clone(),
-            merge: settings.merge.clone(),
+            merge: if objects.merges() { settings.merge.clone() } else { MergeSettings::default() },
             recopy: self.recopy.clone(),
-            throttle: settings.throttle.clone(),
+            throttle: settings.throttle_for(&objects.phases),
             class: settings.class,
             alerts: settings.alerts.clone(),
             group: settings.group.clone(),
@@ -233,7 +245,7 @@ impl TaskForm {
             let step = match error.field.split(['.', '[']).next() {
                 Some("name" | "source" | "destination") => return None,
                 Some("phases" | "objects") => WizardStep::Objects,
-                Some("ddl") => WizardStep::Review,
+                Some("ddl" | "group" | "tags") => WizardStep::Review,
                 _ if error.field.starts_with(MappingForm::OVERRIDES_FIELD) => WizardStep::Mapping,
                 _ => WizardStep::Settings,
             };
@@ -241,7 +253,8 @@ impl TaskForm {
         });
         let has_start = self.source_kind() == DatabaseKind::Oracle && self.objects.can_choose_start();
         let start = self.settings.mining.start_point().err().filter(|_| has_start);
-        connections.chain(rest).chain(start.map(|error| (WizardStep::Settings, error))).collect()
+        let unreadable = self.settings.throttle_errors(&self.objects.phases).into_iter().chain(start);
+        connections.chain(unreadable.map(|error| (WizardStep::Settings, error))).chain(rest).collect()
     }
 
     pub fn errors_at(&self, step: WizardStep) -> Vec<FieldError> {

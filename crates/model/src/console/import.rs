@@ -30,6 +30,7 @@ impl TaskForm {
                 mining,
                 polardbx: task.polardbx,
                 throttle: task.throttle,
+                typed_throttle: Default::default(),
                 charset: task.charset,
                 etl: task.etl.unwrap_or_default(),
                 merge: task.merge,

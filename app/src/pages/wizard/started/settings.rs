@@ -1,0 +1,93 @@
+use leptos::prelude::*;
+use penstock_model::TaskState;
+use penstock_model::console::{SettingsForm, TaskSetup, WizardStep};
+
+use super::super::etl::Etl;
+use super::super::labels::{Classes, GroupAndTags};
+use super::super::settings::{Alerts, EnvironmentField, RetryTime};
+use super::super::throttles::Throttles;
+use super::EditForm;
+use crate::components::{Notice, PageHeader, Section, TextField, Tone, load, redirect};
+use crate::language::t;
+use crate::remote::{Request, ask, navigator};
+use crate::{api, paths};
+
+#[component]
+pub fn TaskSettings() -> impl IntoView {
+    load(
+        paths::task_id(),
+        |id| ask(api::read_setup(id)),
+        |setup: TaskSetup| match setup.state {
+            TaskState::Draft => redirect(paths::wizard(&setup.id, WizardStep::Settings)),
+            _ => view! { <Page setup /> }.into_any(),
+        },
+    )
+}
+
+#[component]
+fn Page(setup: TaskSetup) -> impl IntoView {
+    let (title, objects, state) = (setup.form.connections.name, setup.form.objects, setup.state);
+    let (name, form) = (RwSignal::new(title.clone()), RwSignal::new(setup.form.settings.clone()));
+    let (task, stored) = (StoredValue::new(setup.id.clone()), StoredValue::new(setup.form.settings));
+    let (request, go, stored_name) = (Request::default(), navigator(), title.clone());
+    let is_changed = Memo::new(move |_| *name.read() != stored_name || *form.read() != *stored.read_value());
+    let effect = Signal::derive(move || effect(state, &stored.read_value(), &form.read()));
+    let save = move || {
+        let (task, name, settings) = (task.get_value(), name.get_untracked(), form.get_untracked());
+        request.send(async move {
+            ask(api::wizard::set_settings(task.clone(), name, settings)).await?;
+            go(paths::task(&task));
+            Ok(())
+        });
+    };
+    let streams = objects.streams();
+    // A task that has finished keeps only what organizes the list.
+    let (pace, faults) = (state != TaskState::Finished)
+        .then(|| {
+            let pace = view! {
+                <Throttles form phases=objects.phases request />
+                <Classes form />
+            };
+            let faults = view! {
+                <Alerts form streams request />
+                <RetryTime form request />
+                <Etl task=task.get_value() selection=objects.selection form request>
+                    <Show when=move || form.read().etl != stored.read_value().etl>
+                        <Notice tone=Tone::Warn>
+                            {t("A table that the new script treats otherwise is emptied at the destination and copied again.")}
+                        </Notice>
+                    </Show>
+                </Etl>
+            };
+            (pace.into_any(), faults.into_any())
+        })
+        .unzip();
+    view! {
+        <PageHeader title=t("Edit settings") subtitle=title />
+        <EditForm task=setup.id action=t("Save") effect is_changed request on_proceed=save>
+            {pace}
+            <Section title=t("Name, group and tags") hint=t("They organize the task list, and change nothing else.")>
+                <div class="grid items-start gap-x-12 gap-y-4 md:grid-cols-2">
+                    <TextField
+                        label=t("Task name")
+                        field="name"
+                        value=create_slice(name, String::clone, |name, typed| *name = typed)
+                        request
+                    />
+                    <EnvironmentField form />
+                </div>
+                <GroupAndTags form />
+            </Section>
+            {faults}
+        </EditForm>
+    }
+}
+
+fn effect(state: TaskState, stored: &SettingsForm, edited: &SettingsForm) -> &'static str {
+    match state {
+        TaskState::Finished => t("Not saved yet."),
+        TaskState::Paused | TaskState::Failed => t("It takes effect when the task is resumed."),
+        _ if edited.needs_another_run(stored) => t("The task restarts from its checkpoint, and loses no change."),
+        _ => t("It takes effect at once, while the task runs."),
+    }
+}
