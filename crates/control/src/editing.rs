@@ -7,10 +7,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use penstock_model::console::{SettingsForm, TaskForm};
-use penstock_model::{EventLevel, Problem, TaskState};
+use penstock_model::{Check, EventLevel, Problem, TaskDefinition, TaskState};
 
 use crate::drafts::field_errors;
+use crate::store::TaskRecord;
 use crate::{Control, Error};
+
+const DETAILS_TOLD: usize = 5;
 
 impl Control {
     /// Those that any task is in, sorted.
@@ -33,6 +36,7 @@ impl Control {
                 typed_throttle: settings.typed_throttle,
                 alerts: settings.alerts,
                 etl: settings.etl,
+                charset: settings.charset,
                 environment: settings.environment,
                 connection_minutes: settings.connection_minutes.trim().into(),
                 other_minutes: settings.other_minutes.trim().into(),
@@ -43,6 +47,9 @@ impl Control {
             let changed = differences(before, &form);
             if changed.is_empty() {
                 return Ok(());
+            }
+            if form.settings.shapes_rows_unlike(&before.settings) {
+                control.require_fit(&task, &form).await?;
             }
             // The form alone, since a run may be storing how it ended.
             control.store.put_form(&task.id, &form).await?;
@@ -56,6 +63,20 @@ impl Control {
             Ok(())
         })
         .await
+    }
+
+    /// Tables are dropped for another script or character set, so it is prechecked first.
+    async fn require_fit(&self, task: &TaskRecord, form: &TaskForm) -> Result<(), Error> {
+        if task.state == TaskState::Finished {
+            return Err(wrong_state("The task has finished.", "Clone it to copy the tables with other settings."));
+        }
+        let TaskDefinition { source, destination, .. } = self.definition(task)?;
+        let changed = form.definition(&task.id, source.password, destination.password);
+        let findings = self.findings_among(changed, &[Check::ObjectSettings, Check::EtlScript]).await;
+        let Some(finding) = findings.into_iter().find(|finding| finding.blocks(&task.ignored)) else { return Ok(()) };
+        let lines: Vec<_> = [finding.found].into_iter().chain(finding.details.into_iter().take(DETAILS_TOLD)).collect();
+        let (message, remedy) = (lines.join("\n"), finding.remedy.unwrap_or_default());
+        Err(Problem { code: "precheck-blocks".into(), message, remedy }.into())
     }
 
     /// A run reads its definition when it starts. A task that is not running stays as it is.
@@ -92,6 +113,7 @@ fn differences(before: &TaskForm, after: &TaskForm) -> Vec<&'static str> {
         ("instance class", old.class != new.class),
         ("retry times", old.retry != new.retry),
         ("ETL script", old.etl != new.etl),
+        ("character set", old.charset != new.charset),
     ];
     settings.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect()
 }

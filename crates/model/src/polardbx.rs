@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{DatabaseSelection, TableSelection};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"tables\": []}")]
 pub struct PolardbxSettings {
@@ -38,6 +40,18 @@ impl TableDistribution {
     /// PolarDB-X ignores letter case in names.
     pub fn names(&self, database: &str, table: &str) -> bool {
         self.database.to_lowercase() == database.to_lowercase() && self.table.to_lowercase() == table.to_lowercase()
+    }
+
+    /// Whether any of the selection arrives in its database.
+    pub fn is_in(&self, object: &DatabaseSelection) -> bool {
+        self.database.to_lowercase() == object.rename.as_ref().unwrap_or(&object.database).to_lowercase()
+    }
+
+    /// Whether one of the selection's tables may be the one that it names.
+    pub fn is_of(&self, object: &DatabaseSelection) -> bool {
+        let is_named =
+            |table: &TableSelection| self.names(&self.database, table.rename.as_ref().unwrap_or(&table.name));
+        self.is_in(object) && object.only_tables().is_none_or(|tables| tables.iter().any(is_named))
     }
 }
 

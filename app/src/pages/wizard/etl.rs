@@ -47,7 +47,6 @@ pub fn Etl(
     selection: Vec<DatabaseSelection>,
     form: RwSignal<SettingsForm>,
     request: Request,
-    #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let (script, set_script) = slice!(form.etl);
     let (task, selection) = (StoredValue::new(task), StoredValue::new(selection));
@@ -109,7 +108,6 @@ pub fn Etl(
             </Show>
             <RefusalNotice refusal=move || trying.refusal() />
             {result}
-            {children.map(|children| children())}
         </Section>
     }
 }

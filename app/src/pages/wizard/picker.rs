@@ -26,7 +26,7 @@ use crate::remote::Request;
 const UNDO_STEPS: usize = 20;
 const FIELD: &str = "objects";
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 enum Editing {
     /// With `true`, it offers to merge.
     Name(Object, bool),
@@ -186,7 +186,7 @@ pub fn Picker(state: PickerState) -> impl IntoView {
             <selected::Selected state />
         </div>
         <p class="text-xs text-muted">
-            {t("Right-click an object, or use its menu button, to rename it or to choose its columns, rows and operations. Arrow keys move through the lists, and F2 renames.")}
+            {t("Right-click an object, or use its ⋯ button, for its name, columns, rows and operations. Arrow keys move, and F2 renames.")}
         </p>
         {move || state.menu.get().map(|at| view! { <Menu state at /> })}
         {move || state.editing.get().map(dialog)}

@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use penstock_model::console::{FormPart, SettingsForm, TaskSetup, WizardStep};
-use penstock_model::{DatabaseKind, Environment, TaskDefinition};
+use penstock_model::{DatabaseKind, Environment, MergeSettings, TaskDefinition};
 
 use super::autosave::Autosave;
 use super::distribution::Distributions;
@@ -22,7 +22,8 @@ pub fn SettingsStep() -> impl IntoView {
 #[component]
 fn Page(setup: TaskSetup) -> impl IntoView {
     let (source, objects, task) = (setup.form.source_kind(), setup.form.objects, setup.id.clone());
-    let (streams, merges) = (objects.streams(), objects.merges());
+    let (streams, merges) =
+        (objects.streams(), objects.merges() || setup.form.settings.merge != MergeSettings::default());
     let mines = source == DatabaseKind::Oracle && streams;
     let has_start = mines && objects.can_choose_start();
     let spread = setup.form.connections.destination.polardbx.then(|| objects.selection.clone());
@@ -104,7 +105,7 @@ pub fn EnvironmentField(form: RwSignal<SettingsForm>) -> impl IntoView {
 }
 
 #[component]
-fn Charset(form: RwSignal<SettingsForm>) -> impl IntoView {
+pub fn Charset(form: RwSignal<SettingsForm>) -> impl IntoView {
     let named = TaskDefinition::CHARSETS.map(|name| (Some(name.to_owned()), name.to_owned()));
     let options: Vec<_> = std::iter::once((None, t("As at the source").to_owned())).chain(named).collect();
     view! {

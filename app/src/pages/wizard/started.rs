@@ -8,7 +8,7 @@ use leptos::prelude::*;
 pub use objects::TaskObjects;
 pub use settings::TaskSettings;
 
-use crate::components::{RefusalNotice, SubmitButton, on_submit};
+use crate::components::{Notice, RefusalNotice, SubmitButton, Tone, on_submit};
 use crate::language::t;
 use crate::pages::access::may_change;
 use crate::paths;
@@ -22,6 +22,7 @@ fn EditForm(
     /// What submitting it would do.
     #[prop(into)]
     effect: Signal<&'static str>,
+    #[prop(optional, into)] warning: Signal<Option<&'static str>>,
     #[prop(into)] is_changed: Signal<bool>,
     request: Request,
     #[prop(into)] on_proceed: Callback<()>,
@@ -32,6 +33,7 @@ fn EditForm(
         <form class="flex flex-col gap-4" novalidate on:submit=on_submit(move || on_proceed.run(()))>
             <fieldset class="flex flex-col gap-4" role="none" disabled=is_reader>{children()}</fieldset>
             <div class="form-foot">
+                {move || warning.get().map(|text| view! { <Notice tone=Tone::Warn>{text}</Notice> })}
                 <RefusalNotice refusal=move || request.refusal() beside_fields=true />
                 <div class="flex items-center gap-3">
                     <a class="button mr-auto" href=paths::task(&task)>{t("Back to the task")}</a>

@@ -9,7 +9,7 @@ use crate::format;
 use crate::language::{t, tf};
 
 pub fn tables(count: usize) -> String {
-    if count == 1 { t("1 table").into() } else { tf!("{count} tables", count = format::count(count as u64)) }
+    format::counted(count, "table")
 }
 
 pub fn operation(operation: Operation) -> &'static str {

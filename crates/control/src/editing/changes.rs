@@ -71,6 +71,7 @@ pub(super) fn between(
         let consequence = match old.get(name) {
             None => Consequence::Added,
             Some(was) if was.destination != now.destination => Consequence::Renamed,
+            Some(was) if was.shape.merge != now.shape.merge => Consequence::MergedInPlace,
             Some(was) if was.shape != now.shape => Consequence::CopiedAgain,
             Some(was) if was.operations != now.operations => Consequence::OtherOperations,
             Some(_) => continue,
@@ -123,7 +124,7 @@ mod tests {
     }
 
     fn catalog() -> Vec<DatabaseSummary> {
-        let tables = ["A", "B", "C", "D", "E"].map(|name| TableSummary { name: name.into(), rows: 0, bytes: 0 });
+        let tables = ["A", "B", "C", "D", "E", "F"].map(|name| TableSummary { name: name.into(), rows: 0, bytes: 0 });
         vec![DatabaseSummary { name: "HR".into(), tables: tables.into() }]
     }
 
@@ -134,7 +135,8 @@ mod tests {
             {"database": "HR", "tables": [
                 {"name": "A", "rename": "a"},
                 {"name": "B", "rename": "Bee", "where": "N > 1"},
-                {"name": "C", "merge": true, "operations": []},
+                {"name": "C", "where": "N > 1", "operations": []},
+                {"name": "F", "merge": true},
                 {"name": "D", "operations": ["insert"]},
             ]},
             {"database": "NEW", "tables": [{"name": "T"}]},
@@ -145,6 +147,7 @@ mod tests {
             (Consequence::Added, "new.t"),
             (Consequence::Renamed, "hr.Bee"),
             (Consequence::CopiedAgain, "hr.c"),
+            (Consequence::MergedInPlace, "hr.f"),
             (Consequence::OtherOperations, "hr.d"),
             (Consequence::Removed, "hr.e"),
             (Consequence::NoLongerWhole, "hr"),
@@ -156,7 +159,7 @@ mod tests {
 
     #[test]
     fn a_database_that_becomes_whole_adds_only_its_other_tables() {
-        let listed = ["A", "B", "C", "D"].map(TableSelection::named);
+        let listed = ["A", "B", "C", "D", "F"].map(TableSelection::named);
         let (before, after) = (json!([{"database": "HR", "tables": listed}]), objects(json!([{"database": "HR"}])));
         let changes = between(&objects(before), &after, &catalog(), NameCase::Keep);
         assert_eq!(newcomers(&after, &changes), objects(json!([{"database": "HR", "tables": [{"name": "E"}]}])));

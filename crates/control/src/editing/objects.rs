@@ -1,6 +1,5 @@
 //! Another selection for a started task: what it would do, its precheck, and saving it.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use penstock_model::console::TaskForm;
@@ -76,7 +75,7 @@ impl Control {
         let whole = self.definition(task)?;
         let catalog = runtime::browse(&whole.source).await?;
         let changes = changes::between(&before, &whole.objects, &catalog, whole.oracle.name_case);
-        require_copy(&whole, &changes)?;
+        require_possible(&whole, &changes)?;
 
         let mut findings = Vec::new();
         let mut added = task.form.clone();
@@ -88,15 +87,19 @@ impl Control {
         }
         if !changes.is_empty() && findings.iter().all(|it| it.outcome != Outcome::Failed) {
             findings.push(self.check_topology(&whole).await?);
-            let mut whole = whole;
-            whole.oracle.scan_values = false;
-            let is_wanted = |it: &Finding| match it.check {
-                Check::SourceConnection | Check::DestinationConnection => it.outcome == Outcome::Failed,
-                check => OF_THE_WHOLE_SELECTION.contains(&check),
-            };
-            findings.extend(self.findings_of(whole).await.into_iter().filter(is_wanted));
+            findings.extend(self.findings_among(whole, &OF_THE_WHOLE_SELECTION).await);
         }
         Ok(ObjectsPlan { changes, findings })
+    }
+
+    /// The `wanted` items of the precheck, or why a server could not be asked.
+    pub(super) async fn findings_among(&self, mut task: TaskDefinition, wanted: &[Check]) -> Vec<Finding> {
+        task.oracle.scan_values = false;
+        let is_wanted = |finding: &Finding| match finding.check {
+            Check::SourceConnection | Check::DestinationConnection => finding.outcome == Outcome::Failed,
+            check => wanted.contains(&check),
+        };
+        self.findings_of(task).await.into_iter().filter(is_wanted).collect()
     }
 
     async fn findings_of(&self, mut task: TaskDefinition) -> Vec<Finding> {
@@ -110,31 +113,26 @@ impl Control {
 
 /// Drops the settings of tables that are no longer selected.
 fn select(form: &mut TaskForm, selection: Vec<DatabaseSelection>) {
-    let mut selected = HashSet::new();
-    for object in &selection {
-        let database = object.database.to_lowercase();
-        match object.only_tables() {
-            Some(tables) => selected.extend(tables.iter().map(|it| (database.clone(), Some(it.name.to_lowercase())))),
-            None => selected.extend([(database, None)]),
-        }
-    }
-    form.settings.polardbx.tables.retain(|it| {
-        [None, Some(it.table.to_lowercase())]
-            .into_iter()
-            .any(|table| selected.contains(&(it.database.to_lowercase(), table)))
-    });
+    form.settings.polardbx.tables.retain(|choice| selection.iter().any(|object| choice.is_of(object)));
     form.objects.selection = selection;
     form.tidy();
 }
 
-fn require_copy(task: &TaskDefinition, changes: &[ObjectChange]) -> Result<(), Error> {
-    let Some(change) = changes.iter().find(|it| it.consequence == Consequence::CopiedAgain && !task.has(Phase::Full))
-    else {
-        return Ok(());
+/// Refuses here what would fail the task at its restart.
+fn require_possible(task: &TaskDefinition, changes: &[ObjectChange]) -> Result<(), Error> {
+    let obstacle = |change: &ObjectChange| {
+        let table = change.source();
+        Some(match change.consequence {
+            Consequence::MergedInPlace => format!(
+                "{table} cannot begin or cease to merge in the table that it has. Give it another name as well."
+            ),
+            Consequence::Added | Consequence::Renamed | Consequence::CopiedAgain if !task.has(Phase::Full) => {
+                format!("{table} would have to be copied, and this task has no full copy. Create another task for it.")
+            }
+            _ => return None,
+        })
     };
-    let advice = "would have to be copied again, and this task has no full copy. Keep its filter, columns and merging, \
-                  or create a new task.";
-    Err(Error::field("objects", format!("{} {advice}", change.source())))
+    changes.iter().find_map(obstacle).map_or(Ok(()), |message| Err(Error::field("objects", message)))
 }
 
 fn event(changes: &[ObjectChange]) -> String {
@@ -143,7 +141,7 @@ fn event(changes: &[ObjectChange]) -> String {
         let heading = match alike[0].consequence {
             Consequence::Added => "Added",
             Consequence::Renamed => "Renamed",
-            Consequence::CopiedAgain => "To be copied again",
+            Consequence::CopiedAgain | Consequence::MergedInPlace => "To be copied again",
             Consequence::OtherOperations => "With other operations",
             Consequence::Removed => "Removed",
             Consequence::Whole => "Now selected whole",

@@ -35,7 +35,11 @@ impl SettingsForm {
 
     /// Whether they differ in what a run reads only when it starts.
     pub fn needs_another_run(&self, earlier: &Self) -> bool {
-        self.class != earlier.class || self.retry() != earlier.retry() || self.etl != earlier.etl
+        self.class != earlier.class || self.retry() != earlier.retry() || self.shapes_rows_unlike(earlier)
+    }
+
+    pub fn shapes_rows_unlike(&self, earlier: &Self) -> bool {
+        self.etl.trim() != earlier.etl.trim() || self.charset != earlier.charset
     }
 }
 
@@ -46,8 +50,10 @@ pub enum Consequence {
     Added,
     /// It arrives in another table than before.
     Renamed,
-    /// Its filter, its columns or its merging have changed.
+    /// Its filter or its columns have changed.
     CopiedAgain,
+    /// It would begin or cease to merge under the name that it has, which is refused.
+    MergedInPlace,
     OtherOperations,
     Removed,
     /// Of a database: the tables that it gains will arrive.
@@ -78,18 +84,19 @@ pub struct ObjectsPlan {
     pub findings: Vec<Finding>,
 }
 
+impl Finding {
+    /// Whether it is a failure, or an alert that is not `accepted`.
+    pub fn blocks(&self, accepted: &[Check]) -> bool {
+        self.outcome == Outcome::Failed || (self.outcome == Outcome::Alert && !accepted.contains(&self.check))
+    }
+}
+
 impl ObjectsPlan {
     pub fn applies_to(state: TaskState) -> bool {
         matches!(state, TaskState::Running | TaskState::Retrying | TaskState::Paused | TaskState::Failed)
     }
 
-    /// The failures, and the alerts that are not `accepted`.
     pub fn obstacles(&self, accepted: &[Check]) -> Vec<Check> {
-        let blocks = |finding: &&Finding| match finding.outcome {
-            Outcome::Passed => false,
-            Outcome::Alert => !accepted.contains(&finding.check),
-            Outcome::Failed => true,
-        };
-        self.findings.iter().filter(blocks).map(|finding| finding.check).collect()
+        self.findings.iter().filter(|finding| finding.blocks(accepted)).map(|finding| finding.check).collect()
     }
 }

@@ -216,7 +216,7 @@ impl TaskForm {
             ddl: self.ddl.clone(),
             etl: Some(settings.etl.clone()).filter(|script| !script.trim().is_empty()),
             charset: settings.charset.clone(),
-            merge: if objects.merges() { settings.merge.clone() } else { MergeSettings::default() },
+            merge: settings.merge.clone(),
             recopy: self.recopy.clone(),
             throttle: settings.throttle_for(&objects.phases),
             class: settings.class,

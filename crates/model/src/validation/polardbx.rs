@@ -10,13 +10,11 @@ pub(super) fn check_settings(task: &TaskDefinition, errors: &mut Errors) {
     for (index, choice) in choices.iter().enumerate() {
         let field = |name: &str| format!("{}[{index}].{name}", PolardbxSettings::TABLES_FIELD);
         let (database, table) = (&choice.database, &choice.table);
-        let selected = task.objects.iter().find(|it| it.database.to_lowercase() == database.to_lowercase());
-        errors.require(selected.is_some(), field("database"), format_args!("{database} is not selected."));
+        let has_database = task.objects.iter().any(|object| choice.is_in(object));
+        errors.require(has_database, field("database"), format_args!("{database} is not selected."));
         errors.text(field("table"), table, MAX_IDENTIFIER_CHARS);
-        if let Some(tables) = selected.and_then(|it| it.tables.as_ref()) {
-            let is_selected = table.is_empty() || tables.iter().any(|it| choice.names(database, &it.name));
-            errors.require(is_selected, field("table"), format_args!("{table} is not selected."));
-        }
+        let has_table = table.is_empty() || task.objects.iter().any(|object| choice.is_of(object));
+        errors.require(has_table || !has_database, field("table"), format_args!("{table} is not selected."));
         let is_first = !choices[..index].iter().any(|earlier| earlier.names(database, table));
         errors.require(is_first, field("table"), format_args!("{table} is listed twice."));
 
@@ -52,15 +50,21 @@ mod tests {
             of("b", "t", "broadcast", &["c"]),
             of("b", "u", "single", &[]),
             of("c", "t", "single", &[]),
+            of("b", "new", "single", &[]),
+            of("b", "old", "single", &[]),
         ];
         let task = json!({
             "name": "shop", "source": "mysql://a@one", "destination": "mysql://a@two",
-            "objects": [{"database": "a"}, {"database": "b", "tables": [{"name": "t"}]}],
+            "objects": [
+                {"database": "a"},
+                {"database": "b", "tables": [{"name": "t"}]},
+                {"database": "c", "rename": "b", "tables": [{"name": "old", "rename": "new"}]},
+            ],
             "polardbx": {"tables": tables},
         });
         let task: TaskDefinition = serde_json::from_value(task).unwrap();
         let fields: Vec<_> = task.field_errors().into_iter().map(|error| error.field).collect();
-        let expected = ["[1].table", "[2].columns", "[3].columns", "[4].table", "[5].database"];
+        let expected = ["[1].table", "[2].columns", "[3].columns", "[4].table", "[5].database", "[7].table"];
         assert_eq!(fields, expected.map(|it| format!("polardbx.tables{it}")));
     }
 }

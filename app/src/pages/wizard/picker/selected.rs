@@ -156,15 +156,6 @@ fn object_line(state: PickerState, folds: Folds, object: Object) -> AnyView {
     let new_name = Memo::new(move |_| state.selection.read().new_name(&object.read_value()));
     let is_renamed = move || *new_name.read() != object.read_value().name();
     let marks = Memo::new(move |_| marks(state, &object.read_value()));
-    let mark = |(icon, word, detail): (Icon, &'static str, String)| {
-        view! {
-            <span class="line-mark" title=detail.clone()>
-                {icon.view()}
-                <span class="if-wide" aria-hidden="true">{word}</span>
-                <span class="sr-only">{detail.clone()}</span>
-            </span>
-        }
-    };
     let is_whole = move || !is_table && state.selection.read().has(&object.read_value());
     view! {
         <div
@@ -187,7 +178,7 @@ fn object_line(state: PickerState, folds: Folds, object: Object) -> AnyView {
                 {Icon::ArrowRight.view()}
                 <span class="truncate" title=new_name>{new_name}</span>
             </span>
-            {move || marks.get().into_iter().map(mark).collect_view()}
+            {move || marks.get().into_iter().map(|it| mark(state, it)).collect_view()}
             <Show when=is_whole>
                 <span class="line-figure">{state.by_source(t("Whole database"), t("Whole schema"))}</span>
             </Show>
@@ -208,21 +199,47 @@ fn object_line(state: PickerState, folds: Folds, object: Object) -> AnyView {
     .into_any()
 }
 
-/// An object's settings, each as an icon, a word and the whole of it.
-fn marks(state: PickerState, object: &Object) -> Vec<(Icon, &'static str, String)> {
+/// One of an object's settings.
+#[derive(Clone, PartialEq)]
+struct Mark {
+    icon: Icon,
+    word: &'static str,
+    detail: String,
+    opens: Option<Editing>,
+}
+
+fn marks(state: PickerState, object: &Object) -> Vec<Mark> {
     let selection = state.selection.read();
     let Some(settings) = selection.settings(object) else { return Vec::new() };
+    let mark = |icon, word, detail: Option<String>, opens| Some(Mark { icon, word, detail: detail?, opens });
+    let is_gone = state.is_loaded.get() && state.catalog.read().size(object).is_none();
+    let gone = is_gone.then(|| t("The source does not show this object.").into());
+    let filter = settings.filter.as_ref().map(|filter| format!("WHERE {filter}"));
     let (has_operations, kept) =
         (settings.operations.is_some() || settings.ddl_operations.is_some(), selection.operations(object));
-    let is_gone = state.is_loaded.get() && state.catalog.read().size(object).is_none();
+    let operations = has_operations.then(|| words::operations(Some(&kept.rows), Some(&kept.ddl)));
+    let merged = settings.merge.then(|| t("Merged with other tables").into());
     let marks = [
-        is_gone.then(|| (Icon::Alert, t("Missing"), t("The source does not show this object.").into())),
-        settings.filter.as_ref().map(|filter| (Icon::Filter, t("Filter"), format!("WHERE {filter}"))),
-        words::columns(settings).map(|columns| (Icon::Columns, t("Columns"), columns)),
-        has_operations.then(|| (Icon::List, t("Operations"), words::operations(Some(&kept.rows), Some(&kept.ddl)))),
-        settings.merge.then(|| (Icon::Merge, t("Merged"), t("Merged with other tables").into())),
+        mark(Icon::Alert, t("Missing"), gone, None),
+        mark(Icon::Filter, t("Filter"), filter, Some(Editing::Filter(object.clone()))),
+        mark(Icon::Columns, t("Columns"), words::columns(settings), Some(Editing::Columns(object.clone()))),
+        mark(Icon::List, t("Operations"), operations, Some(Editing::Operations(object.clone()))),
+        mark(Icon::Merge, t("Merged"), merged, Some(Editing::Name(object.clone(), true))),
     ];
     marks.into_iter().flatten().collect()
+}
+
+fn mark(state: PickerState, Mark { icon, word, detail, opens }: Mark) -> AnyView {
+    let content = view! {
+        {icon.view()}
+        <span class="if-wide" aria-hidden="true">{word}</span>
+        <span class="sr-only">{detail.clone()}</span>
+    };
+    if opens.is_none() {
+        return view! { <span class="line-mark missing" title=detail>{content}</span> }.into_any();
+    }
+    let open = move |_| state.editing.set(opens.clone());
+    view! { <button type="button" class="line-mark" title=detail on:click=open>{content}</button> }.into_any()
 }
 
 fn fault_line(state: PickerState, object: Object) -> AnyView {

@@ -1,7 +1,7 @@
 use leptos::prelude::*;
+use penstock_model::TaskState;
 use penstock_model::console::TaskSetup;
 use penstock_model::console::editing::ObjectsPlan;
-use penstock_model::{Phase, TaskState};
 
 use super::super::picker::{Picker, PickerState};
 use super::EditForm;
@@ -37,11 +37,10 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             Ok(())
         });
     };
-    let copies = setup.form.objects.phases.contains(&Phase::Full);
     let is_stopped = matches!(setup.state, TaskState::Paused | TaskState::Failed);
     let dialog = move |(selection, plan)| {
         view! {
-            <PlanDialog task=task.get_value() selection plan copies is_stopped on_close=move || planned.set(None) />
+            <PlanDialog task=task.get_value() selection plan is_stopped on_close=move || planned.set(None) />
         }
     };
     view! {

@@ -16,8 +16,6 @@ pub fn PlanDialog(
     task: String,
     selection: Vec<DatabaseSelection>,
     plan: ObjectsPlan,
-    /// The task has the full copy.
-    copies: bool,
     is_stopped: bool,
     #[prop(into)] on_close: Callback<()>,
 ) -> impl IntoView {
@@ -36,7 +34,7 @@ pub fn PlanDialog(
         });
     };
     let groups = plan.changes.chunk_by(|one, other| one.consequence == other.consequence);
-    let groups = groups.filter_map(|alike| group(alike, copies)).collect_view();
+    let groups = groups.filter_map(group).collect_view();
     let (passed, open): (Vec<_>, Vec<_>) = plan.findings.into_iter().partition(|it| it.outcome == Outcome::Passed);
     let verdict = match (passed.len(), open.len()) {
         (0, 0) => t("No table is affected.").into(),
@@ -57,16 +55,17 @@ pub fn PlanDialog(
     }
 }
 
-fn words(consequence: Consequence, copies: bool) -> (Tone, &'static str, &'static str) {
+fn words(consequence: Consequence) -> (Tone, &'static str, &'static str) {
     match consequence {
-        Consequence::Added if copies => (Tone::Good, t("Added"), t("Copied, while the other tables go on.")),
-        Consequence::Added => (Tone::Good, t("Added"), t("This task has no full copy, so only later changes arrive.")),
+        Consequence::Added => (Tone::Good, t("Added"), t("Created and copied. The other tables are not copied again.")),
         Consequence::Renamed => (
             Tone::Warn,
             t("Renamed"),
-            t("Added under the new name. The table with the old name stays at the destination, and no longer follows."),
+            t(
+                "Copied under the new name. The table with the old name stays at the destination, and no longer follows.",
+            ),
         ),
-        Consequence::CopiedAgain => {
+        Consequence::CopiedAgain | Consequence::MergedInPlace => {
             (Tone::Bad, t("Copied again"), t("The rows at the destination are removed, and copied anew."))
         }
         Consequence::OtherOperations => {
@@ -80,8 +79,8 @@ fn words(consequence: Consequence, copies: bool) -> (Tone, &'static str, &'stati
     }
 }
 
-fn group(alike: &[ObjectChange], copies: bool) -> Option<AnyView> {
-    let (tone, heading, explanation) = words(alike.first()?.consequence, copies);
+fn group(alike: &[ObjectChange]) -> Option<AnyView> {
+    let (tone, heading, explanation) = words(alike.first()?.consequence);
     let line = |change: &ObjectChange| match change.source() {
         source if source == change.destination => source,
         source => format!("{source} → {}", change.destination),

@@ -1,13 +1,13 @@
 use leptos::prelude::*;
-use penstock_model::TaskState;
 use penstock_model::console::{SettingsForm, TaskSetup, WizardStep};
+use penstock_model::{Phase, TaskState};
 
 use super::super::etl::Etl;
 use super::super::labels::{Classes, GroupAndTags};
-use super::super::settings::{Alerts, EnvironmentField, RetryTime};
+use super::super::settings::{Alerts, Charset, EnvironmentField, RetryTime};
 use super::super::throttles::Throttles;
 use super::EditForm;
-use crate::components::{Notice, PageHeader, Section, TextField, Tone, load, redirect};
+use crate::components::{PageHeader, Section, TextField, load, redirect};
 use crate::language::t;
 use crate::remote::{Request, ask, navigator};
 use crate::{api, paths};
@@ -41,6 +41,13 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         });
     };
     let streams = objects.streams();
+    let recreates = [Phase::Schema, Phase::Full].iter().all(|phase| objects.phases.contains(phase));
+    let warning = Signal::derive(move || {
+        form.read().shapes_rows_unlike(&stored.read_value()).then(|| match recreates {
+            true => t("Every table that the old or the new script or character set touches is dropped at the destination and copied again."),
+            false => t("This task cannot copy its tables again, so the rows that have arrived stay as they are."),
+        })
+    });
     // A task that has finished keeps only what organizes the list.
     let (pace, faults) = (state != TaskState::Finished)
         .then(|| {
@@ -51,20 +58,15 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             let faults = view! {
                 <Alerts form streams request />
                 <RetryTime form request />
-                <Etl task=task.get_value() selection=objects.selection form request>
-                    <Show when=move || form.read().etl != stored.read_value().etl>
-                        <Notice tone=Tone::Warn>
-                            {t("A table that the new script treats otherwise is emptied at the destination and copied again.")}
-                        </Notice>
-                    </Show>
-                </Etl>
+                <Etl task=task.get_value() selection=objects.selection form request />
+                {recreates.then(|| view! { <Charset form /> })}
             };
             (pace.into_any(), faults.into_any())
         })
         .unzip();
     view! {
         <PageHeader title=t("Edit settings") subtitle=title />
-        <EditForm task=setup.id action=t("Save") effect is_changed request on_proceed=save>
+        <EditForm task=setup.id action=t("Save") effect warning is_changed request on_proceed=save>
             {pace}
             <Section title=t("Name, group and tags") hint=t("They organize the task list, and change nothing else.")>
                 <div class="grid items-start gap-x-12 gap-y-4 md:grid-cols-2">
