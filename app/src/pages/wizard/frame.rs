@@ -116,10 +116,10 @@ fn Stepper(id: String, step: WizardStep, steps: &'static [WizardStep], reached: 
         let href = move || (shown != step && shown <= reached.get()).then(|| path.clone());
         let ring = format!("flex h-6 w-6 flex-none items-center justify-center rounded-full border text-xs {ring}");
         view! {
-            <li class="flex items-center gap-3" class=("grow", index > 0)>
+            <li class=("grow", index > 0)>
                 {(index > 0).then(|| view! { <span class="min-w-2 grow border-t border-line" /> })}
                 <a
-                    class=format!("flex items-center gap-2 whitespace-nowrap {text}")
+                    class=format!("flex items-center gap-2 {text}")
                     href=href
                     aria-current=(shown == step).then_some("step")
                 >
@@ -130,8 +130,8 @@ fn Stepper(id: String, step: WizardStep, steps: &'static [WizardStep], reached: 
         }
     };
     view! {
-        <nav class="card overflow-x-auto px-4 py-3" aria-label=t("Steps")>
-            <ol class="flex gap-3">{steps.iter().copied().enumerate().map(item).collect_view()}</ol>
+        <nav class="card stepper overflow-x-auto px-4 py-3" aria-label=t("Steps")>
+            <ol>{steps.iter().copied().enumerate().map(item).collect_view()}</ol>
         </nav>
     }
 }

@@ -56,7 +56,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
                     title=t("Environment")
                     hint=t("A tag beside the task's name. It does not change what the task does.")
                 >
-                    <div class="mt-auto"><EnvironmentField form /></div>
+                    <div class="mt-auto max-w-xl"><EnvironmentField form /></div>
                 </Section>
             </div>
         </Frame>
@@ -113,7 +113,7 @@ pub fn Charset(form: RwSignal<SettingsForm>) -> impl IntoView {
             title=t("Character set")
             hint=t("For the tables that the task creates. A character that does not fit stops the task.")
         >
-            <div class="mt-auto">
+            <div class="mt-auto max-w-xl">
                 <Select label=t("Write text as") id="charset" options value=slice!(form.charset) />
             </div>
         </Section>

@@ -178,7 +178,9 @@ fn object_line(state: PickerState, folds: Folds, object: Object) -> AnyView {
                 {Icon::ArrowRight.view()}
                 <span class="truncate" title=new_name>{new_name}</span>
             </span>
-            {move || marks.get().into_iter().map(|it| mark(state, it)).collect_view()}
+            <span class="flex flex-none gap-0.5">
+                {move || marks.get().into_iter().map(|it| mark(state, it)).collect_view()}
+            </span>
             <Show when=is_whole>
                 <span class="line-figure">{state.by_source(t("Whole database"), t("Whole schema"))}</span>
             </Show>

@@ -7,7 +7,7 @@ use super::super::labels::{Classes, GroupAndTags};
 use super::super::settings::{Alerts, Charset, EnvironmentField, RetryTime};
 use super::super::throttles::Throttles;
 use super::EditForm;
-use crate::components::{PageHeader, Section, TextField, load, redirect};
+use crate::components::{Dialog, PageHeader, Section, TextField, load, redirect};
 use crate::language::t;
 use crate::remote::{Request, ask, navigator};
 use crate::{api, paths};
@@ -42,12 +42,29 @@ fn Page(setup: TaskSetup) -> impl IntoView {
     };
     let streams = objects.streams();
     let recreates = [Phase::Schema, Phase::Full].iter().all(|phase| objects.phases.contains(phase));
-    let warning = Signal::derive(move || {
-        form.read().shapes_rows_unlike(&stored.read_value()).then(|| match recreates {
-            true => t("Every table that the old or the new script or character set touches is dropped at the destination and copied again."),
-            false => t("This task cannot copy its tables again, so the rows that have arrived stay as they are."),
-        })
-    });
+    let is_reshaped = move || form.read().shapes_rows_unlike(&stored.read_value());
+    let warning = Signal::derive(move || is_reshaped().then(|| reshaping(recreates)));
+    let is_confirming = RwSignal::new(false);
+    let proceed = move || if recreates && untrack(is_reshaped) { is_confirming.set(true) } else { save() };
+    let confirmation = move || {
+        // A refusal belongs beside the page's fields.
+        let confirm = move || {
+            is_confirming.set(false);
+            save();
+        };
+        view! {
+            <Dialog
+                title=t("Copy the tables again?")
+                action=t("Save and copy again")
+                danger=true
+                request=Request::default()
+                on_confirm=confirm
+                on_close=move || is_confirming.set(false)
+            >
+                <p>{reshaping(true)}</p>
+            </Dialog>
+        }
+    };
     // A task that has finished keeps only what organizes the list.
     let (pace, faults) = (state != TaskState::Finished)
         .then(|| {
@@ -66,7 +83,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         .unzip();
     view! {
         <PageHeader title=t("Edit settings") subtitle=title />
-        <EditForm task=setup.id action=t("Save") effect warning is_changed request on_proceed=save>
+        <EditForm task=setup.id action=t("Save") effect warning is_changed request on_proceed=proceed>
             {pace}
             <Section title=t("Name, group and tags") hint=t("They organize the task list, and change nothing else.")>
                 <div class="grid items-start gap-x-12 gap-y-4 md:grid-cols-2">
@@ -82,6 +99,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             </Section>
             {faults}
         </EditForm>
+        {move || is_confirming.get().then(confirmation)}
     }
 }
 
@@ -91,5 +109,13 @@ fn effect(state: TaskState, stored: &SettingsForm, edited: &SettingsForm) -> &'s
         TaskState::Paused | TaskState::Failed => t("It takes effect when the task is resumed."),
         _ if edited.needs_another_run(stored) => t("The task restarts from its checkpoint, and loses no change."),
         _ => t("It takes effect at once, while the task runs."),
+    }
+}
+
+fn reshaping(recreates: bool) -> &'static str {
+    match recreates {
+        true => t("Every table that the old or the new script or character set touches is dropped at the destination \
+                   and copied again."),
+        false => t("This task cannot copy its tables again, so the rows that have arrived stay as they are."),
     }
 }
