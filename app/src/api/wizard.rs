@@ -16,8 +16,9 @@ pub async fn list_columns(id: String, database: String, table: String) -> Reply<
     reply(control()?.columns(&id, &database, &table).await)
 }
 
-#[server(prefix = "/console", endpoint = "preview_filter", input = Json)]
-pub async fn preview_filter(
+/// The trials read the source's rows, so their names keep them from read-only users.
+#[server(prefix = "/console", endpoint = "try_filter", input = Json)]
+pub async fn try_filter(
     id: String,
     database: String,
     table: String,
@@ -32,8 +33,8 @@ pub async fn preview_syntax(script: String) -> Reply<Option<Mistake>> {
     reply(Ok(penstock_control::Control::script_mistake(&script)))
 }
 
-#[server(prefix = "/console", endpoint = "preview_script", input = Json)]
-pub async fn preview_script(
+#[server(prefix = "/console", endpoint = "try_script", input = Json)]
+pub async fn try_script(
     id: String,
     database: String,
     table: String,
@@ -52,9 +53,9 @@ pub async fn preview_task_file(id: String) -> Reply<String> {
     reply(control()?.export_task(&id).await.map(|(_, file)| file))
 }
 
-#[server(prefix = "/console", endpoint = "preview_objects", input = Json)]
-pub async fn preview_objects(id: String, selection: Vec<DatabaseSelection>) -> Reply<ObjectsPlan> {
-    reply(control()?.preview_objects(&id, selection).await)
+#[server(prefix = "/console", endpoint = "precheck_objects", input = Json)]
+pub async fn precheck_objects(id: String, selection: Vec<DatabaseSelection>) -> Reply<ObjectsPlan> {
+    reply(control()?.precheck_objects(&id, selection).await)
 }
 
 #[server(prefix = "/console", endpoint = "set_objects", input = Json)]

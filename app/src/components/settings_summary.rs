@@ -89,12 +89,14 @@ fn advanced_lines(TaskForm { objects, settings, .. }: &TaskForm) -> Vec<Line> {
         Some(label) => tf!("Column {column}, label {label}", column = settings.merge.column, label = label),
         None => tf!("Column {column}, labelled with the task's id", column = settings.merge.column),
     };
+    let contacts: Vec<_> = settings.alerts.contacts.iter().map(|contact| contact.name()).collect();
     let script = settings.etl.trim();
     let lines = [
         objects.merges().then(|| (t("Merged tables"), merging)),
         Some((t("Throttles"), or_none(words::throttles(&settings.throttle_for(&objects.phases)).join("\n")))),
         settings.charset.clone().map(|charset| (t("Character set"), charset)),
         (!script.is_empty()).then(|| (t("ETL"), abridged(script.lines().map(String::from), "\n"))),
+        Some((t("Alert contacts"), or_none(contacts.join(", ")))),
         Some((t("Retry time"), retry.join("\n"))),
         Some((t("Environment"), settings.environment.map_or(t("None"), format::environment).into())),
     ];

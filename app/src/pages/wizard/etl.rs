@@ -64,7 +64,7 @@ pub fn Etl(
         let Some(table) = table.get_untracked() else { return };
         let (task, script) = (task.get_value(), script.get_untracked());
         trying.send(async move {
-            let trial = api::wizard::preview_script(task, table.database.clone(), table.name().into(), script.clone());
+            let trial = api::wizard::try_script(task, table.database.clone(), table.name().into(), script.clone());
             let outcome = ask(trial).await?;
             tried.try_set(Some(Tried { script, table, outcome }));
             Ok(())

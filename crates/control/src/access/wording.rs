@@ -47,7 +47,9 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "set_overrides" => (changed_part("mapping"), ""),
         "set_objects" => (changed_part("objects"), ""),
         "set_settings" => (changed_part("settings"), ""),
-        "start_precheck" => ("Ran the precheck", ""),
+        "start_precheck" | "precheck_objects" => ("Ran the precheck", ""),
+        "try_filter" => ("Tried a filter", table.as_str()),
+        "try_script" => ("Tried a script", table.as_str()),
         "ignore_alert" => {
             let check = Check::deserialize(&arguments["check"]).map_or("", |check| check.title());
             (if arguments["ignored"] == true { "Ignored an alert" } else { "Stopped ignoring an alert" }, check)

@@ -17,7 +17,7 @@ const TABLES_NAMED: usize = 10;
 
 impl Control {
     /// Writes nothing, here or to either server.
-    pub async fn preview_objects(&self, id: &str, selection: Vec<DatabaseSelection>) -> Result<ObjectsPlan, Error> {
+    pub async fn precheck_objects(&self, id: &str, selection: Vec<DatabaseSelection>) -> Result<ObjectsPlan, Error> {
         self.plan_objects(&mut self.task(id).await?, selection).await
     }
 

@@ -37,7 +37,7 @@ pub fn FilterDialog(state: PickerState, object: Object) -> impl IntoView {
     let check = move |then_keep: bool| {
         let ((task, database, table), filter) = (names(), text.get_untracked());
         request.send(async move {
-            let outcome = ask(api::wizard::preview_filter(task, database, table, filter.clone())).await?;
+            let outcome = ask(api::wizard::try_filter(task, database, table, filter.clone())).await?;
             // The dialog may have been closed or its text changed meanwhile.
             if then_keep && outcome.is_ok() && text.try_get_untracked().as_ref() == Some(&filter) {
                 keep(Some(filter.trim().into()));

@@ -32,7 +32,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
     let check = move || {
         let (task, selection) = (task.get_value(), state.selection.read_untracked().objects());
         request.send(async move {
-            let plan = ask(api::wizard::preview_objects(task, selection.clone())).await?;
+            let plan = ask(api::wizard::precheck_objects(task, selection.clone())).await?;
             planned.try_set(Some((selection, plan)));
             Ok(())
         });
