@@ -51,3 +51,19 @@ def test_a_checkpoint_without_settings_goes_on(task):
     task.at_source("INSERT INTO t VALUES (1)", "DROP TABLE gone")
     task.start().assert_exact()
     assert "copied again" not in task.log
+
+
+def test_foreign_keys_follow_removed_and_renamed_tables(task):
+    child = "CREATE TABLE {0} (id INT PRIMARY KEY, CONSTRAINT to_{0} FOREIGN KEY (id) REFERENCES p (id) {1})"
+    children = {"removed": "ON DELETE CASCADE", "moved": "ON DELETE CASCADE", "archive": ""}
+    task.at_source("CREATE TABLE p (id INT PRIMARY KEY)", *[child.format(*pair) for pair in children.items()])
+    for table in ["p", *children]:
+        task.at_source(f"INSERT INTO {table} VALUES (1), (2)")
+    task.start().await_caught_up()
+    task.kill()
+    tables = [{"name": "marks"}, {"name": "p"}, {"name": "moved", "rename": "anew"}]
+    task.select(*tables, {"name": "archive", "operations": ["insert"]}, all_tables=False).start().await_caught_up()
+    task.at_source("DELETE FROM archive", "DELETE FROM p WHERE id = 1")
+    task.await_mark()
+    counts = [task.at_destination(f"SELECT COUNT(*) FROM {table}")[0][0] for table in ["p", "anew", *children]]
+    assert counts == [1, 1, 2, 2, 2]

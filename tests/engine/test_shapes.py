@@ -162,4 +162,60 @@ def test_precheck_refuses_settings_that_would_give_wrong_rows(task):
         finding = task.select({"name": "p", **table}).precheck()["object-settings"]
         assert (finding["outcome"], cause in finding["found"]) == ("failed", True), finding
     finding = task.select({"name": "p", **only("id")}).precheck()["object-settings"]
-    assert (finding["outcome"], finding["details"]) == ("alert", [f"{task.database}.p: by_v"])
+    assert (finding["outcome"], finding["details"]) == ("alert", [f"{task.database}.p: by_v is left out"])
+
+
+GHOST = [
+    "CREATE TABLE _t_gho LIKE t",
+    "ALTER TABLE _t_gho CHANGE email mail TEXT",
+    "INSERT INTO _t_gho SELECT * FROM t",
+    "RENAME TABLE t TO _t_20310509140000_del, _t_gho TO t",
+]
+RENAME = ["ALTER TABLE t CHANGE email mail TEXT"]
+
+
+@pytest.mark.parametrize(
+    ("statements", "settings"),
+    [
+        (GHOST, {"all_tables": False}),
+        (["ALTER TABLE t ADD u CHAR(36) DEFAULT (UUID())", *RENAME], {}),
+        (RENAME, {"ddl_operations": []}),
+    ],
+)
+def test_a_renamed_column_does_not_slip_out_of_its_mask(task, statements, settings):
+    task.at_source("CREATE TABLE t (id INT PRIMARY KEY, email TEXT)", "INSERT INTO t VALUES (1, 'secret')")
+    task.select({"name": "t"}, {"name": "marks"}, **settings)
+    task.start(etl="e_if(op_eq(__TB__, 't'), e_set(`email`, 'masked'))").await_caught_up()
+    task.at_source(*statements)
+    task.await_failure("settings-mismatch")
+    assert "secret" not in str(task.peek(f"SELECT * FROM {task.database}.t"))
+
+
+def test_a_renamed_column_is_followed_in_a_table_that_cannot_be_copied(task):
+    task.at_source("CREATE TABLE t (id INT PRIMARY KEY, email TEXT, secret TEXT)")
+    task.at_destination("CREATE TABLE t (id INT PRIMARY KEY, email TEXT)")
+    task.select({"name": "t", **only("id", "email")}).start(existing_tables="proceed").await_caught_up()
+    task.at_source("INSERT INTO t VALUES (1, 'a', 's')", *RENAME, "INSERT INTO t VALUES (2, 'b', 's')")
+    task.await_failure("settings-mismatch")
+    task.select({"name": "t", **only("id", "mail")}).start().await_caught_up()
+    task.assert_rows("SELECT id, mail FROM t", "SELECT id, mail FROM t")
+
+
+def test_the_rows_that_an_archive_keeps_go_only_on_request(task):
+    task.at_source(
+        "CREATE TABLE t (id INT PRIMARY KEY, email TEXT) PARTITION BY HASH (id) PARTITIONS 2",
+        "INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')",
+    )
+    t = {"name": "t", "where": "id < 9", "operations": ["insert", "update"], "ddl_operations": ["alter", "rename"]}
+    task.select(t).start().await_caught_up()
+    task.at_source("UPDATE t SET id = 9 WHERE id = 1", "ALTER TABLE t TRUNCATE PARTITION p0", "CREATE TABLE bak LIKE t")
+    task.await_mark()
+    task.kill()
+    task.select(t | {"where": "id < 8"}).start().await_failure("copy-needed")
+    task.select(t).start().await_mark()
+    task.at_source(*GHOST)
+    task.await_exit()
+    assert task.log.count("[copy-needed]") == 2, task.log
+    assert task.at_destination("SELECT id FROM t ORDER BY id") == [(1,), (2,), (3,)]
+    task.start(recopy=[{"database": task.database, "table": "t", "round": 1}]).await_caught_up()
+    assert task.at_destination("SELECT id, mail FROM t") == [(3, "c")]

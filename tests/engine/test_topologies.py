@@ -78,5 +78,8 @@ def test_merged_tables_keep_their_sources_apart(new_task, servers):
     assert_share(west, "orders")
     assert west.at_destination("SELECT COUNT(*) FROM orders") == [(32,)]
 
+    west.at_source("ALTER TABLE orders DROP total")
+    assert_share(west, "orders", "id, code")
+
     again = west.precheck(name="another")["destination-tables"]
     assert (again["outcome"], "this task's label" in again["found"]) == ("failed", True), again

@@ -135,7 +135,7 @@ pub trait DestinationSession: Send {
     /// Creates a transactional table without its foreign keys. Does nothing if it exists.
     async fn create_table(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()>;
 
-    /// Adds the columns that the table lacks, and lets them be NULL.
+    /// Adds the columns that the table lacks. They, and those that the definition lacks, can then be NULL.
     async fn add_columns(&mut self, definition: &TableDefinition) -> Result<()>;
 
     /// Builds those of the wanted indexes that are missing.

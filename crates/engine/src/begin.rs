@@ -43,7 +43,7 @@ pub(crate) async fn load_or_begin(
     }
 
     let survey = attempt.source().await?.survey(&task.selection, task.streams()).await?;
-    task.rules.check_anew(survey.tables.iter().map(|(definition, _)| &definition.layout))?;
+    task.rules.check_anew(&survey.tables)?;
     let mut checkpoint = Checkpoint::default();
     checkpoint.put(Entry::Header(header(task, random_id())));
     checkpoint.put(Entry::Databases(survey.catalog.databases));

@@ -57,6 +57,9 @@ pub(crate) struct TableRecord {
     /// DDL up to here may have run before or during the copy, so it cannot be replayed.
     pub read_until: Option<Position>,
     pub rows_estimated: u64,
+    /// While `layout` is `None`, that of the table which had this name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_layout: Option<Arc<Table>>,
 }
 
 /// How a table takes a row change at some position.
@@ -78,6 +81,7 @@ impl TableRecord {
             has_doubtful_indexes: false,
             read_until: None,
             rows_estimated: 0,
+            former_layout: None,
         }
     }
 

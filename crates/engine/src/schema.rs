@@ -1,7 +1,6 @@
 //! Takes tables through the states in which their structure at the destination changes.
 
-use std::collections::BTreeSet;
-
+use indexmap::IndexSet;
 use penstock_core::{DestinationSession, ErrorKind, Indexes, Occupancy, Position, Result, Statement, TableName};
 use penstock_model::{DdlState, EventLevel, Phase, Stage};
 
@@ -28,27 +27,39 @@ pub(crate) fn require_copyable(task: &Task, name: &TableName, owned: bool, reaso
     Err(ErrorKind::CopyNeeded.because(format!("{name} must be copied again because of {reason}, but {obstacle}")))
 }
 
-/// Marks the tables, and all that cascades link them to: those can only be copied together.
-pub(crate) fn mark_stale(task: &Task, checkpoint: &mut Checkpoint, names: Vec<TableName>, reason: &str) -> Result<()> {
-    let (mut pending, mut seen) = (names, BTreeSet::new());
+/// The tables, and all that cascades link them to: those can only be copied together. Only those that are followed.
+pub(crate) fn with_linked(task: &Task, checkpoint: &Checkpoint, names: Vec<TableName>) -> Vec<TableName> {
+    let (mut pending, mut seen) = (names, IndexSet::new());
     while let Some(name) = pending.pop() {
-        let Some(record) = checkpoint.tables().get(&name).filter(|_| seen.insert(name.clone())) else { continue };
+        if !checkpoint.tables().contains_key(&name) || !seen.insert(name.clone()) {
+            continue;
+        }
         for (child, key) in checkpoint.cascading_keys().filter(|_| task.streams()) {
             if *child == name || key.parent == name {
                 pending.extend([child.clone(), key.parent.clone()]);
             }
         }
-        if record.is_followed() {
-            require_copyable(task, &name, record.owned, reason)?;
-            if record.is_live() && task.rules.keeps_history(&name) {
-                let cause =
-                    format!("{name} must be copied again because of {reason}, and would lose the rows it keeps");
-                let remedy = "Save the rows that the source no longer has, then ask for the table to be copied again.";
-                return Err(ErrorKind::CopyNeeded.because(cause).with_remedy(remedy));
-            }
-            task.monitor.event(EventLevel::Warning, format!("{name} will be copied again because of {reason}."));
-            checkpoint.update(&name, |record| record.state = TableState::Stale);
-        }
+    }
+    seen.into_iter().filter(|name| checkpoint.tables()[name].is_followed()).collect()
+}
+
+/// Only the user can give up the rows that a table keeps beyond the source's.
+pub(crate) fn require_no_history(task: &Task, name: &TableName, record: &TableRecord, reason: &str) -> Result<()> {
+    if !(record.is_live() && task.rules.keeps_history(name)) {
+        return Ok(());
+    }
+    let cause = format!("{name} must be copied again because of {reason}, and would lose the rows that it keeps");
+    let remedy = "Save the rows that the source no longer has, then ask for the table to be copied again.";
+    Err(ErrorKind::CopyNeeded.because(cause).with_remedy(remedy))
+}
+
+pub(crate) fn mark_stale(task: &Task, checkpoint: &mut Checkpoint, names: Vec<TableName>, reason: &str) -> Result<()> {
+    for name in with_linked(task, checkpoint, names) {
+        let record = &checkpoint.tables()[&name];
+        require_copyable(task, &name, record.owned, reason)?;
+        require_no_history(task, &name, record, reason)?;
+        task.monitor.event(EventLevel::Warning, format!("{name} will be copied again because of {reason}."));
+        checkpoint.update(&name, |record| record.state = TableState::Stale);
     }
     Ok(())
 }
@@ -141,7 +152,12 @@ impl<'a> Schema<'a> {
         let mut changed = Vec::new();
         for name in self.checkpoint.names_where(|record| record.state == TableState::Waiting && record.layout.is_some())
         {
-            match source.describe(&name).await? {
+            let described = source.describe(&name).await?;
+            // The source may be ahead of the stream.
+            if let Some(((now, _), before)) = described.as_ref().zip(self.checkpoint.tables()[&name].layout.as_ref()) {
+                task.rules.require_named_columns(before, &now.layout)?;
+            }
+            match described {
                 Some((definition, rows_estimated)) => self.checkpoint.update(&name, |record| {
                     if !task.streams() {
                         record.layout = Some(definition.layout.clone());

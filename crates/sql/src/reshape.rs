@@ -32,6 +32,7 @@ pub struct Reshaping {
     pub keys_left_out: Vec<String>,
     /// The table's default, and what each column of text is then to have.
     pub charsets: Option<(Charset, Vec<(String, Charset)>)>,
+    pub lacks_foreign_keys: bool,
     /// In a merged table: the added column that ends every unique key.
     pub source_column: Option<String>,
 }

@@ -16,7 +16,7 @@ use penstock_model::Operation;
 use penstock_sql::adapt::Refusal;
 use penstock_sql::reshape::{self, Reshaping};
 
-pub use self::ddl::{DdlOutcome, creates_table};
+pub use self::ddl::{DdlOutcome, creates_table, removes_rows};
 pub use self::rules::{Rules, Settings};
 use crate::etl::{Context, Program};
 
@@ -148,7 +148,7 @@ impl Shape {
 
     /// As the destination has it. `None` if it is left out.
     pub fn foreign_key(&self, rules: &Rules, key: &ForeignKey) -> Option<ForeignKey> {
-        if self.label.is_some() || rules.is_merged(&key.parent) {
+        if self.reshaping.lacks_foreign_keys || rules.is_merged(&key.parent) {
             return None;
         }
         Some(ForeignKey {

@@ -11,6 +11,7 @@ use penstock_model::{DdlOperation, DdlOutcome, EventLevel};
 
 use super::Applier;
 use super::decisions::Decided;
+use super::reshaping::subjects;
 use crate::checkpoint::{Entry, Intent};
 use crate::record::{Intake, TableRecord, TableState};
 use crate::schema::{Schema, mark_stale, require_copyable};
@@ -157,6 +158,9 @@ impl Applier<'_> {
                 }
             }
         }
+        // A table that misses only what the settings leave out, and keeps its layout, is still the task's.
+        let is_untouched =
+            matches!(decided, Decided::Skipped) && self.is_left_out(change) && self.keeps_layouts(change);
         // In the statement's order, because a table can pass through several names.
         let mut moving = BTreeMap::new();
         for (from, to) in &change.renames {
@@ -175,7 +179,7 @@ impl Applier<'_> {
             }
         }
         self.record(change, TableState::Live);
-        if is_as_written { Ok(()) } else { self.disown(change).await }
+        if is_as_written || is_untouched { Ok(()) } else { self.disown(change).await }
     }
 
     fn can_have_drifted(&self, change: &SchemaChange) -> bool {
@@ -262,19 +266,20 @@ impl Applier<'_> {
     }
 
     async fn copy_again(&mut self, change: &SchemaChange) -> Result<()> {
-        for name in &change.involved {
+        let subjects = subjects(change);
+        for name in &subjects {
             require_copyable(&self.attempt.task, name, true, &change.summary)?;
         }
         let is_kept = |name: &&TableName| {
             change.tables.contains(&((*name).clone(), TableFate::Gone))
                 && !self.attempt.task.rules.allows(name, DdlOperation::Drop)
         };
-        let dropped = change.involved.iter().filter(|name| !is_kept(name)).cloned().collect();
+        let dropped = subjects.iter().filter(|name| !is_kept(name)).cloned().collect();
         self.drop_for_copy(dropped, &change.summary).await?;
         self.make_room(change).await?;
         self.record(change, TableState::Waiting);
         // The change may have linked further tables to these.
-        mark_stale(&self.attempt.task, self.checkpoint, change.involved.clone(), &change.summary)?;
+        mark_stale(&self.attempt.task, self.checkpoint, subjects, &change.summary)?;
         self.has_stale_tables = true;
         self.attempt.task.monitor.ddl_event(DdlOutcome::Copied, &change.summary);
         Ok(())
@@ -306,7 +311,8 @@ impl Applier<'_> {
                 );
                 self.attempt.task.monitor.event(EventLevel::Warning, message);
             }
-            self.checkpoint.put(Entry::Table(name.clone(), TableRecord { layout, ..record }));
+            let former_layout = record.layout.clone().or(record.former_layout.clone()).filter(|_| layout.is_none());
+            self.checkpoint.put(Entry::Table(name.clone(), TableRecord { layout, former_layout, ..record }));
         }
         if !change.databases.is_empty() {
             let databases = self.checkpoint.databases().clone().into_iter().chain(change.databases.iter().cloned());

@@ -39,7 +39,7 @@ impl Applier<'_> {
 
     /// The tables are now as the user made them, so the task may no longer throw them away.
     pub(super) async fn disown(&mut self, change: &SchemaChange) -> Result<()> {
-        for name in &change.involved {
+        for name in &super::reshaping::subjects(change) {
             let is_absent = self.destination.occupancy(name).await? == Occupancy::Absent;
             if is_absent && self.checkpoint.tables().contains_key(name) {
                 let message = format!("{name} does not exist at the destination, and is left out from now on.");

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use penstock_core::{ErrorKind, Result, SchemaChange, SchemaChangeKind, Table, TableFate, TableName};
+use penstock_core::{Result, SchemaChange, SchemaChangeKind, Table, TableFate, TableName};
 use penstock_model::DdlOperation;
-use penstock_transform::shape::{DdlOutcome, Shape};
+use penstock_transform::shape::{DdlOutcome, Shape, creates_table, removes_rows};
 
 use super::Applier;
-use crate::record::TableRecord;
+use crate::record::TableState;
 
 fn fate<'a>(change: &'a SchemaChange, name: &TableName) -> Option<&'a TableFate> {
     change.tables.iter().find(|(it, _)| it == name).map(|(_, fate)| fate)
@@ -15,6 +15,12 @@ fn fate<'a>(change: &'a SchemaChange, name: &TableName) -> Option<&'a TableFate>
 
 fn is_drop(change: &SchemaChange) -> bool {
     change.renames.is_empty() && change.involved.iter().all(|name| fate(change, name) == Some(&TableFate::Gone))
+}
+
+/// The involved tables but the model of a CREATE TABLE LIKE, which stays as it is.
+pub(super) fn subjects(change: &SchemaChange) -> Vec<TableName> {
+    let creates = change.statement.as_ref().is_some_and(creates_table);
+    change.involved.iter().filter(|name| !creates || fate(change, name).is_some()).cloned().collect()
 }
 
 /// The name that a table has after all the statement's renames.
@@ -35,9 +41,14 @@ impl Applier<'_> {
         }
     }
 
+    pub(super) fn keeps_layouts(&self, change: &SchemaChange) -> bool {
+        let is_kept = |name: &TableName| self.layout_before(name) == self.layout_after(change, name);
+        change.renames.is_empty() && change.involved.iter().all(is_kept)
+    }
+
     /// Whether the user has left this kind of DDL out for the table.
     pub(super) fn leaves_out(&self, change: &SchemaChange, name: &TableName) -> bool {
-        let creates = change.statement.as_ref().is_some_and(penstock_transform::shape::creates_table);
+        let creates = change.statement.as_ref().is_some_and(creates_table);
         let operations: &[_] = match (fate(change, name), self.checkpoint.tables().contains_key(name)) {
             _ if change.kind == SchemaChangeKind::Truncate => &[DdlOperation::Truncate],
             _ if change.renames.iter().any(|(from, _)| from == name) => &[DdlOperation::Rename],
@@ -45,6 +56,9 @@ impl Applier<'_> {
             (Some(TableFate::Gone), _) if change.statement.is_some() => &[DdlOperation::Drop],
             (Some(_), false) => &[DdlOperation::Create],
             (Some(_), true) if creates => &[DdlOperation::Create, DdlOperation::Drop],
+            (Some(_), true) if change.statement.as_ref().is_some_and(removes_rows) => {
+                &[DdlOperation::Alter, DdlOperation::Truncate]
+            }
             (Some(_), true) if change.statement.is_some() => &[DdlOperation::Alter],
             _ => &[],
         };
@@ -59,9 +73,9 @@ impl Applier<'_> {
 
     /// The merged tables that lose this task's rows in place of the statement.
     pub(super) fn emptied_shares(&self, change: &SchemaChange) -> Vec<TableName> {
-        let removes_rows = change.kind == SchemaChangeKind::Truncate || is_drop(change);
+        let empties = change.kind == SchemaChangeKind::Truncate || is_drop(change);
         let is_emptied = |name: &&TableName| self.attempt.task.rules.is_merged(name) && !self.leaves_out(change, name);
-        change.involved.iter().filter(|_| removes_rows).filter(is_emptied).cloned().collect()
+        change.involved.iter().filter(|_| empties).filter(is_emptied).cloned().collect()
     }
 
     /// Its statement is then the destination's, and empty if nothing is to run there.
@@ -71,6 +85,7 @@ impl Applier<'_> {
             return Ok(change);
         }
         let rules = &self.attempt.task.rules;
+        self.require_named_columns(&change).map_err(|error| error.context(&change.summary))?;
         if self.is_left_out(&change) {
             let is_known = change.tables.iter().all(|(_, fate)| *fate != TableFate::Unknown);
             if change.kind == Recopy && change.statement.is_some() && is_known {
@@ -78,9 +93,12 @@ impl Applier<'_> {
             }
             return Ok(change);
         }
-        let carries_over = self.carries_over(&change)?;
+        let mended = self.mended_rename(&change);
+        let carries_over = mended.is_some() || self.carries_over(&change)?;
         let Some(statement) = change.statement.clone() else { return Ok(change) };
-        let outcome = if is_drop(&change) {
+        let outcome = if let Some(sql) = mended {
+            DdlOutcome::Run(sql)
+        } else if is_drop(&change) {
             let is_dropped = |name: &&TableName| !rules.is_merged(name) && !self.leaves_out(&change, name);
             rules.drop_statement(&statement, &change.involved, is_dropped)
         } else if change.kind == Recopy || !carries_over {
@@ -101,33 +119,50 @@ impl Applier<'_> {
         Ok(change)
     }
 
+    /// For each table, against whatever takes its name and against what it becomes under another.
+    fn require_named_columns(&self, change: &SchemaChange) -> Result<()> {
+        for name in &change.involved {
+            let record = self.checkpoint.tables().get(name).filter(|record| record.state != TableState::Skipped);
+            let Some(before) = record.and_then(|it| it.layout.as_ref().or(it.former_layout.as_ref())) else { continue };
+            for after in [name, final_name(change, name)].into_iter().filter_map(|it| self.layout_after(change, it)) {
+                self.attempt.task.rules.require_named_columns(before, after)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The statement, if it renames a column of a table that new settings could not send back to the copy.
+    fn mended_rename(&self, change: &SchemaChange) -> Option<String> {
+        let ([name], task) = (&change.involved[..], &self.attempt.task) else { return None };
+        self.checkpoint.tables().get(name).filter(|record| !(record.owned && task.copies()))?;
+        let (before, after) = (self.layout_before(name)?, self.layout_after(change, name)?);
+        let statement = change.statement.as_ref().filter(|_| change.kind == SchemaChangeKind::Define)?;
+        task.rules.mended_rename(statement, before, after).filter(|_| !creates_table(statement))
+    }
+
     /// Whether the rows at the destination are still the right ones afterwards. Fails if the settings no longer fit.
     fn carries_over(&self, change: &SchemaChange) -> Result<bool> {
         let rules = &self.attempt.task.rules;
-        let is_there = |name: &TableName| self.checkpoint.tables().get(name).is_some_and(TableRecord::is_followed);
-        let shape = |layout: Option<&Arc<Table>>| layout.map(|it| rules.shape(it)).transpose();
-        let context = |error: penstock_core::Error| match error.kind() {
-            ErrorKind::SettingsMismatch => error.context(&change.summary),
-            _ => error,
-        };
         let (mut carries_over, mut shapes) = (true, Vec::<Arc<Shape>>::new());
         for name in &change.involved {
-            let before = shape(self.layout_before(name).filter(|_| is_there(name)))?;
-            let successors = [name, final_name(change, name)].map(|name| self.layout_after(change, name));
-            if let Some(before) = &before {
-                let check = |after: &&Arc<Table>| before.require_named_columns(after, rules);
-                successors.iter().flatten().try_for_each(check).map_err(context)?;
+            let record = self.checkpoint.tables().get(name);
+            if record.is_some_and(|record| !record.is_followed()) {
+                continue;
             }
-            let is_followed = before.is_some() || !self.checkpoint.tables().contains_key(name);
-            let after = shape(successors[1].filter(|_| is_followed)).map_err(context)?;
-            if let Some((before, after)) = before.zip(after.as_ref()) {
-                carries_over &= before.carries_over(after, rules);
+            let new_name = final_name(change, name);
+            let Some(after) = self.layout_after(change, new_name) else { continue };
+            let after = rules.shape(after).map_err(|error| error.context(&change.summary))?;
+            if let Some(before) = self.layout_before(name) {
+                carries_over &= rules.shape(before).is_ok_and(|before| before.carries_over(&after, rules));
+                carries_over &= new_name == name || !rules.loses_history(name, new_name);
             }
-            shapes.extend(after);
+            shapes.push(after);
         }
         // CREATE TABLE LIKE and EXCHANGE PARTITION make one table of another.
         if let ([first, second], true) = (&shapes[..], change.renames.is_empty()) {
-            carries_over &= first.carries_over(second, rules);
+            let is_empty_twin =
+                change.statement.as_ref().is_some_and(creates_table) && first.layout.columns == second.layout.columns;
+            carries_over &= is_empty_twin || first.carries_over(second, rules);
         }
         Ok(carries_over)
     }

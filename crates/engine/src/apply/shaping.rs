@@ -108,6 +108,8 @@ impl Applier<'_> {
                 rows.changes.clear();
                 return Ok(rows);
             };
+            // An update can have become an insert or a delete.
+            let reshaped = reshaped.filter(|change| shape.operations.contains(&operation(change)));
             rows.addresses.extend(reshaped.as_ref().map(|_| address));
             rows.changes.extend(reshaped);
         }

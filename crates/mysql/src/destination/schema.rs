@@ -132,7 +132,17 @@ impl Session {
                 let Some(present) = connection.definition(table).await? else { return Ok(Vec::new()) };
                 let columns = optional_columns(&definition.create).map_err(refused)?;
                 let missing = columns.into_iter().filter(|(name, _)| present.layout.column_index(name).is_none());
-                Vec::from_iter(alter(table, missing.map(|(_, clause)| format!("ADD COLUMN {clause}")).collect()))
+                let is_unfilled = |(name, clause): &(String, String)| {
+                    let is_required = present.layout.columns.iter().any(|it| it.name == *name && !it.nullable);
+                    let is_key = present.layout.identity().is_some_and(|key| key.column_names().any(|it| it == name));
+                    is_required
+                        && !is_key
+                        && !clause.contains(" DEFAULT ")
+                        && definition.layout.column_index(name).is_none()
+                };
+                let unfilled = optional_columns(&present.create).map_err(refused)?.into_iter().filter(is_unfilled);
+                let added = missing.map(|(_, clause)| format!("ADD COLUMN {clause}"));
+                Vec::from_iter(alter(table, added.chain(unfilled.map(|(_, it)| format!("MODIFY {it}"))).collect()))
             }
             SchemaEdit::AddIndexes(definition, indexes) => {
                 let table = &definition.layout.name;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use penstock_core::{Result, Table, TableDefinition};
+use penstock_core::{Key, Result, Table, TableDefinition};
 use penstock_model::{Check, DatabaseSelection, Finding, TaskDefinition};
 use penstock_transform::shape::Rules;
 
@@ -23,10 +23,7 @@ pub struct Arrivals {
 /// Whether [`Check::ObjectSettings`] has anything to look at.
 pub fn has_object_settings(task: &TaskDefinition) -> bool {
     let rules = Rules::new(task);
-    let limits_operations = |object: &DatabaseSelection| {
-        object.operations.is_some() || object.tables.iter().flatten().any(|table| table.operations.is_some())
-    };
-    !rules.keeps_definitions() || rules.has_filters() || task.objects.iter().any(limits_operations)
+    !rules.keeps_definitions() || rules.has_filters()
 }
 
 impl Arrivals {
@@ -38,7 +35,7 @@ impl Arrivals {
     ) -> (Finding, Option<Self>) {
         let (check, rules) = (Check::ObjectSettings, Rules::new(task));
         let shaping = || -> Result<_> {
-            rules.check_anew(tables.iter().map(|(definition, _)| &definition.layout))?;
+            rules.check_anew(tables)?;
             let shapes = tables.iter().map(|(it, _)| rules.shape(&it.layout)).collect::<Result<Vec<_>>>()?;
             let arriving = tables.iter().map(|(definition, bytes)| Ok((rules.definition(definition)?, *bytes)));
             Ok((shapes, arriving.collect::<Result<Vec<_>>>()?))
@@ -53,15 +50,20 @@ impl Arrivals {
             let first = *first_of.entry(&shape.reshaping.name).or_insert(shape);
             let faults = merge_faults(&shape.layout, &first.layout).into_iter();
             misfits.extend(faults.map(|it| format!("{name}, in a table made for {}: {it}", first.source.name)));
-            losses.extend(shape.reshaping.keys_left_out.iter().map(|key| format!("{name}: {key}")));
+            losses.extend(shape.reshaping.keys_left_out.iter().map(|key| format!("{name}: {key} is left out")));
+            let is_second = |key: &&Key| key.is_unique() && Some(*key) != shape.layout.identity();
+            let unique = shape.layout.keys.iter().filter(is_second).filter(|_| rules.keeps_old_rows(name));
+            losses.extend(unique.map(|key| format!("{name}: a new row overwrites a kept one with its {}", key.name)));
         }
         let finding = if !misfits.is_empty() {
             let remedy = "Give them the same keys and column types, or do not merge them.";
             Finding::failed(check, "Tables that are to be merged do not fit together.", remedy).with_details(misfits)
         } else if !losses.is_empty() {
-            let found = format!("{} will be left out with their columns or by a merge.", counted(losses.len(), "key"));
-            let risk = "The destination does not enforce them, and queries that need them are slower there.";
-            Finding::alert(check, found, "Select their columns too, if you need them.", risk).with_details(losses)
+            let found = format!("{} will not hold at the destination as at the source.", counted(losses.len(), "key"));
+            let risk = "A key that is left out is not enforced, and queries that need it are slower. A unique key makes \
+                        a row that is kept give way to a new one.";
+            let remedy = "Select all of a key's columns, and the table's updates and deletes, if you need the key.";
+            Finding::alert(check, found, remedy, risk).with_details(losses)
         } else {
             Finding::passed(check, format!("The settings fit {}.", counted(shapes.len(), "table")))
         };

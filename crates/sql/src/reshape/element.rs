@@ -31,7 +31,7 @@ impl Job<'_> {
             at += usize::from(!self.text.is_any(at, &["PRIMARY", "UNIQUE", "FOREIGN", "CHECK"]));
         }
         if self.text.is(at, "FOREIGN KEY") {
-            Ok(self.after.source_column.is_none() && self.key(at..end, false) && self.references(at..end))
+            Ok(!self.after.lacks_foreign_keys && self.key(at..end, false) && self.references(at..end))
         } else if self.text.is_any(at, KEYS) {
             Ok(self.key(at..end, self.text.is_any(at, &["PRIMARY", "UNIQUE"])))
         } else if self.text.is_any(at, &["CHECK", "PERIOD FOR", "PERIOD IF"]) {
@@ -101,7 +101,7 @@ impl Job<'_> {
             }
         }
         if let Some(at) = self.text.find(start + 1..end, &["REFERENCES"]) {
-            if !self.references(at..end) {
+            if self.after.lacks_foreign_keys || !self.references(at..end) {
                 return Err(Refusal::NeedsCopy("a foreign key to what the task leaves out".into()));
             }
             end = at;

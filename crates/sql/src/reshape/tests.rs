@@ -59,6 +59,7 @@ fn alterations_follow_the_columns() {
 fn a_merged_table_gets_its_source_in_every_unique_key_and_the_chosen_charset() {
     let gbk = Charset { name: "gbk".into(), collation: None };
     let merged = |name: &TableName, side| Reshaping {
+        lacks_foreign_keys: true,
         source_column: Some("origin".into()),
         charsets: Some((gbk.clone(), vec![("x".into(), gbk.clone())])),
         ..lookup(name, side)

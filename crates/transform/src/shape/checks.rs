@@ -1,12 +1,14 @@
 //! Settings under which the destination's rows could go wrong, and changes after which they would be.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use penstock_core::{Column, ForeignKey, ReferentialAction, Result, Table, TableName, same_identifier};
+use penstock_core::{
+    Column, ForeignKey, ReferentialAction, Result, Table, TableDefinition, TableName, same_identifier,
+};
 use penstock_model::Operation;
 
-use super::rules::shadowed;
+use super::rules::{scripted_name, shadowed};
 use super::{Rules, Shape, mismatch};
 
 const LONGEST_NAME: usize = 64;
@@ -79,8 +81,7 @@ impl Shape {
             });
         let [old_list, new_list] = [old, new]
             .map(|it| rules.row_settings(&it.name).and_then(|it| Some((it.columns.as_ref()?, it.all_columns))));
-        let [old_name, new_name] =
-            [old, new].map(|it| (&it.name.database, shadowed(&it.name.table).unwrap_or(&it.name.table)));
+        let [old_name, new_name] = [old, new].map(|it| (&it.name.database, scripted_name(&it.name.table)));
         let has_script = self.program.is_some() || after.program.is_some();
         keeps_keys
             && old_list == new_list
@@ -93,7 +94,7 @@ impl Shape {
     }
 
     /// Settings go by name. A renamed column would slip out of them: lost if it was selected, bare if it was masked.
-    pub fn require_named_columns(&self, after: &Table, rules: &Rules) -> Result<()> {
+    fn require_named_columns(&self, after: &Table, rules: &Rules) -> Result<()> {
         let old = &self.source;
         let listed = rules.row_settings(&old.name).into_iter().flat_map(|it| it.columns.iter().flatten());
         let moved = self.program.iter().flat_map(|it| it.dropped.iter().chain(it.renamed.iter().map(|it| &it.0)));
@@ -148,10 +149,17 @@ impl Shape {
 }
 
 impl Rules {
-    /// For all of a task's tables. Shapes of other tables are forgotten.
+    /// Passes if the settings do not fit `before`: the user has already mended them for `after`.
+    pub fn require_named_columns(&self, before: &Arc<Table>, after: &Table) -> Result<()> {
+        self.shape(before).map_or(Ok(()), |shape| shape.require_named_columns(after, self))
+    }
+
+    /// What holds between tables, for all of a task's. Shapes of other tables are forgotten.
+    ///
+    /// Settings that do not fit a table fail when it is written to, and not here: they may be for DDL still to come.
     pub fn check<'a>(&self, layouts: impl IntoIterator<Item = &'a Arc<Table>>) -> Result<()> {
-        let shapes = layouts.into_iter().map(|layout| Ok((&layout.name, self.shape(layout)?)));
-        let shapes: std::collections::BTreeMap<_, _> = shapes.collect::<Result<_>>()?;
+        let shapes = layouts.into_iter().filter_map(|layout| Some((&layout.name, self.shape(layout).ok()?)));
+        let shapes: BTreeMap<_, _> = shapes.collect();
         self.shapes().retain(|name, _| shapes.contains_key(name));
         let mut taken = HashMap::new();
         for shape in shapes.values() {
@@ -176,14 +184,16 @@ impl Rules {
     }
 
     /// For the tables as they are when the settings are made. Later, DDL may drop a listed column.
-    pub fn check_anew<'a>(&self, layouts: impl IntoIterator<Item = &'a Arc<Table>> + Clone) -> Result<()> {
-        for layout in layouts.clone().into_iter().filter(|layout| shadowed(&layout.name.table).is_none()) {
-            let mut listed = self.row_settings(&layout.name).into_iter().flat_map(|it| it.columns.iter().flatten());
+    pub fn check_anew(&self, tables: &[(TableDefinition, u64)]) -> Result<()> {
+        for (definition @ TableDefinition { layout, .. }, _) in tables {
+            let settings = self.row_settings(&layout.name).filter(|_| shadowed(&layout.name.table).is_none());
+            let mut listed = settings.into_iter().flat_map(|it| it.columns.iter().flatten());
             if let Some(column) = listed.find(|column| layout.column_index(&column.name).is_none()) {
                 return Err(mismatch(format!("Table {} has no column {}", layout.name, column.name)));
             }
+            self.definition(definition)?;
         }
-        self.check(layouts)
+        self.check(tables.iter().map(|(definition, _)| &definition.layout))
     }
 }
 

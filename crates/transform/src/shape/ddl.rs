@@ -22,7 +22,36 @@ pub fn creates_table(statement: &Statement) -> bool {
     reshape::creates_table(&statement.sql, &statement.settings)
 }
 
+/// Whether rows go with a partition.
+pub fn removes_rows(statement: &Statement) -> bool {
+    reshape::removes_rows(&statement.sql, &statement.settings)
+}
+
+/// The old and the new name, if one column has gone and one has come.
+fn replaced_column<'a>(before: &'a Table, after: &'a Table) -> Option<(&'a str, &'a str)> {
+    let only_in = |table: &'a Table, other: &Table| {
+        let mut names = table.columns.iter().map(|it| it.name.as_str()).filter(|it| other.column_index(it).is_none());
+        names.next().filter(|_| names.next().is_none())
+    };
+    only_in(before, after).zip(only_in(after, before))
+}
+
 impl Rules {
+    /// For a table that cannot be copied again, whose settings the user has given a renamed column's new name. The
+    /// destination has the column as the settings had it under its old one.
+    pub fn mended_rename(&self, statement: &Statement, before: &Table, after: &Arc<Table>) -> Option<String> {
+        let ((old, new), shape) = (replaced_column(before, after)?, self.shape(after).ok()?);
+        let mut earlier = shape.reshaping.clone();
+        let stored = shape.reshaping.column(new).map(|name| if name == new { old } else { name });
+        earlier.columns.push((old.into(), stored.map(String::from)));
+        let lookup = |name: &TableName, side| match side {
+            _ if *name != after.name => self.reshaping_by_name(name),
+            Side::Before => earlier.clone(),
+            Side::After => shape.reshaping.clone(),
+        };
+        reshape::statement(&statement.sql, &statement.settings, &lookup).ok().filter(|_| shape.label.is_none())
+    }
+
     /// In place of a statement that drops `tables`.
     pub fn drop_statement(
         &self,
@@ -76,7 +105,7 @@ fn on_merged_table(change: &SchemaChange, statement: &Statement, layouts: &Layou
         && change.renames.is_empty()
         && change.involved.iter().all(keeps_rows)
         && !creates_table(statement)
-        && !reshape::removes_rows(&statement.sql, &statement.settings);
+        && !removes_rows(statement);
     match is_harmless || change.kind == SchemaChangeKind::Truncate {
         true => DdlOutcome::Run(String::new()),
         false => DdlOutcome::NeedsCopy,

@@ -56,7 +56,15 @@ fn cased(case: Option<NameCase>, name: &str) -> String {
 impl Rules {
     pub fn new(task: &TaskDefinition) -> Self {
         let TaskDefinition { objects, etl, charset, merge, .. } = task.clone();
-        Self::with(task, Settings { objects, etl: etl.filter(|it| !it.trim().is_empty()), charset, merge })
+        Self::with(
+            task,
+            Settings {
+                objects,
+                etl: etl.map(|it| it.trim_end().into()).filter(|it: &String| !it.is_empty()),
+                charset,
+                merge,
+            },
+        )
     }
 
     /// The task as it was under other settings.
@@ -68,9 +76,11 @@ impl Rules {
             (cased(case, &object.database), Database { selection, is_whole: object.is_whole(), tables })
         };
         let parse = |text: &String| Script::parse(text).map_err(|it| mismatch(format!("The ETL script, {it}")));
-        let keeps_table = |it: &TableSelection| it.rename.is_none() && it.columns.is_none() && !it.merge;
-        let keeps_database =
-            |it: &DatabaseSelection| it.rename.is_none() && !it.merge && it.tables.iter().flatten().all(keeps_table);
+        let keeps_table =
+            |it: &TableSelection| it.rename.is_none() && it.columns.is_none() && it.operations.is_none() && !it.merge;
+        let keeps_database = |it: &DatabaseSelection| {
+            it.rename.is_none() && it.operations.is_none() && !it.merge && it.tables.iter().flatten().all(keeps_table)
+        };
         Self {
             streams: task.has(Phase::Incremental),
             source: task.source.kind,
@@ -91,7 +101,7 @@ impl Rules {
         }
     }
 
-    /// Whether every table arrives under its own name, with its own columns.
+    /// Whether every table arrives under its own name, with its own columns and keys.
     pub fn keeps_definitions(&self) -> bool {
         self.keeps_definitions
     }
@@ -116,7 +126,8 @@ impl Rules {
     /// A shadow table gets the rows and columns that its table does, so that it can take that table's place.
     pub(super) fn row_settings(&self, name: &TableName) -> Option<&TableSelection> {
         let tables = &self.databases.get(&name.database)?.tables;
-        tables.get(&name.table).or_else(|| tables.get(shadowed(&name.table)?))
+        let mut shadowed = std::iter::successors(shadowed(&name.table), |it| it.strip_prefix('_'));
+        tables.get(&name.table).or_else(|| shadowed.find_map(|table| tables.get(table)))
     }
 
     pub fn has_database(&self, name: &str) -> bool {
@@ -175,6 +186,16 @@ impl Rules {
         !self.operations(name).contains(&Operation::Delete) || !self.allows(name, DdlOperation::Truncate)
     }
 
+    /// Whether rows stay as the source no longer has them. Its keys need not hold among them.
+    pub fn keeps_old_rows(&self, name: &TableName) -> bool {
+        !self.operations(name).is_superset(&[Operation::Update, Operation::Delete].into())
+    }
+
+    /// Whether the rows that only the destination has would be bound for a table that does not keep them.
+    pub fn loses_history(&self, from: &TableName, to: &TableName) -> bool {
+        self.keeps_history(from) && (!self.keeps_history(to) || shadowed(&to.table).is_some())
+    }
+
     /// By the list of columns alone. `None` if it is left out.
     pub(super) fn column(&self, table: &TableName, name: &str) -> Option<String> {
         let Some(settings) = self.row_settings(table) else { return Some(name.into()) };
@@ -192,6 +213,7 @@ impl Rules {
             name: self.destination(name),
             columns: listed.filter(|it| it.rename.is_some()).map(|it| (it.name.clone(), it.rename.clone())).collect(),
             source_column: self.is_merged(name).then(|| self.settings.merge.column.clone()),
+            lacks_foreign_keys: self.is_merged(name) || self.keeps_old_rows(name),
             ..Reshaping::default()
         }
     }
@@ -217,7 +239,7 @@ impl Rules {
     pub(super) fn program(&self, table: &Table) -> Result<Option<Program>> {
         let Some(script) = &self.script else { return Ok(None) };
         let names = SourceNames::of(table);
-        let name = TableName::new(&names.table.database, shadowed(&names.table.table).unwrap_or(&names.table.table));
+        let name = TableName::new(&names.table.database, scripted_name(&names.table.table));
         let bound = script.as_ref().map_err(Clone::clone)?.bind(&name, table, &|name| names.find(name));
         let program = bound.map_err(|mistake| mismatch(format!("The ETL script for {}, {mistake}", table.name)))?;
         Ok(Some(program).filter(|program| !program.is_empty()))
@@ -243,6 +265,14 @@ impl Rules {
     }
 }
 
+/// pt-online-schema-change adds underscores in front while the name is taken, and gh-ost may add the time.
 pub(super) fn shadowed(table: &str) -> Option<&str> {
-    SHADOW_SUFFIXES.iter().find_map(|suffix| table.strip_prefix('_')?.strip_suffix(suffix))
+    let name = SHADOW_SUFFIXES.iter().find_map(|suffix| table.strip_prefix('_')?.strip_suffix(suffix))?;
+    let is_time = |digits: &str| digits.len() == 14 && digits.bytes().all(|it| it.is_ascii_digit());
+    Some(name.rsplit_once('_').filter(|(_, last)| is_time(last)).map_or(name, |(first, _)| first))
+}
+
+/// The name by which a script knows the table.
+pub(super) fn scripted_name(table: &str) -> &str {
+    shadowed(table).map_or(table, |name| name.trim_start_matches('_'))
 }
