@@ -173,7 +173,7 @@ impl Shape {
 
     /// Whether the user has chosen that the destination's rows drift from the source's.
     pub fn is_lossy(&self) -> bool {
-        let drops_changes = self.program.as_ref().is_some_and(|it| it.drops_rows && !it.is_repeatable);
+        let drops_changes = self.program.as_ref().is_some_and(|it| it.drops_rows && !it.drops_by_row);
         drops_changes || self.operations.len() < Operation::ALL.len()
     }
 

@@ -138,14 +138,14 @@ impl Applier<'_> {
         }
         if let Some(row) = after.as_mut().filter(|_| is_update) {
             let program = shape.program.as_ref();
-            let may_arrive = before.is_none() || program.is_some_and(|it| it.drops_rows && it.is_repeatable);
+            let may_arrive = before.is_none() || program.is_some_and(|it| it.drops_rows && it.drops_by_row);
             let read = program.map(|it| [&it.read[..], &it.assigned].concat()).unwrap_or_default();
             let is_needed = |index: usize| read.contains(&index) || (may_arrive && shape.place(index).is_some());
             self.fill_in(shape, row, before.as_mut(), is_needed).await?;
         }
-        // A script that looks beyond the row decides about the change as a whole, not about each of its images.
-        let (decides_by_row, drops_rows) =
-            shape.program.as_ref().map_or((true, false), |it| (it.is_repeatable, it.drops_rows));
+        // A script that drops by more than the row decides about the change as a whole, not about each of its images.
+        let (decides_by_row, drops_rows, is_repeatable) =
+            shape.program.as_ref().map_or((true, false, true), |it| (it.drops_by_row, it.drops_rows, it.is_repeatable));
         let after = match after.map(|row| shape.convert(row, context)).transpose()? {
             Some(None) if !decides_by_row => return Ok(Ok(None)),
             converted => converted.flatten(),
@@ -155,14 +155,16 @@ impl Applier<'_> {
         }
         let is_logged = |row: &Row| shape.program.iter().flat_map(|it| &it.read).all(|&at| !row[at].is_unlogged());
         let is_asked = match decides_by_row {
-            true => (drops_rows && before.iter().all(is_logged)) || shape.source.identity().is_none(),
+            true => {
+                (drops_rows && before.iter().all(is_logged)) || (is_repeatable && shape.source.identity().is_none())
+            }
             false => drops_rows && !is_update,
         };
         let before = match before {
             Some(row) if is_asked => shape.convert(row, context)?,
             other => other.map(|row| shape.project(row)),
         };
-        let before = before.map(|row| if decides_by_row { row } else { shape.without_added(row) });
+        let before = before.map(|row| if is_repeatable { row } else { shape.without_added(row) });
         Ok(Ok(match (before, after) {
             (Some(before), Some(after)) => Some(RowChange::Update { before, after }),
             (None, Some(row)) if is_update && !is_complete(&row, &shape.layout) => return Ok(Err(Incomplete)),
