@@ -1,8 +1,10 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from devtools.console import Refused
 from devtools.servers import PASSWORD
 from tests.console import steps
 from tests.console.accessibility import assert_accessible
@@ -43,7 +45,8 @@ def test_tasks_are_found_sorted_and_steered_together(page, console, source, dest
     assert page.url.endswith("/?status=attention&sort=-name")
     destination.execute("INSERT INTO keyless VALUES (1)", database=database)
 
-    page.goto("/")
+    page.goto("/?tag=%00&sort=size")
+    button(page, "Clear filters").click()
     batch = page.get_by_role("group", name="Batch actions")
     page.get_by_label("Select all shown tasks").check()
     button(batch, "Pause 1").click()
@@ -67,6 +70,8 @@ def test_tasks_are_found_sorted_and_steered_together(page, console, source, dest
 def test_a_file_is_imported_cloned_and_exported(page, console, source, destination, database, tmp_path):
     objects = [{"database": database, "tables": [{"name": "items"}]}]
     text = task_file(source, destination, database, "shop", objects=objects, tags=["eu"])
+    with pytest.raises(Refused, match="not valid JSON"):
+        console.call("import_task", text="x" * (4 << 20))
     page.goto("/")
     button(page, "Import").click()
     page.get_by_label("Or paste its text").fill(text.replace('"tags"', '"tag"'))

@@ -10,6 +10,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::http::HeaderValue;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
 use axum::middleware::from_fn_with_state;
@@ -50,6 +51,7 @@ pub fn router(site: Site) -> Result<Router, LeptosConfigError> {
         .merge(assets::routes())
         .merge(monitoring::routes(site.clone()))
         .with_state(options)
+        .layer(DefaultBodyLimit::max(task_file::MAX_BYTES as usize))
         .layer(RequestBodyLimitLayer::new(task_file::MAX_BYTES as usize))
         .layer(from_fn_with_state(site, guard::refuse_strangers))
         .layer(SetResponseHeaderLayer::if_not_present(CACHE_CONTROL, HeaderValue::from_static("no-store")))

@@ -112,6 +112,10 @@ fn Chart(series: Series, history: RwSignal<History>, cursor: RwSignal<Option<usi
         }));
         event.prevent_default();
     };
+    // Closing the page takes the focus away too.
+    let leave = move || {
+        cursor.try_set(None);
+    };
     let extent = move || format!("0 0 {} {HEIGHT}", last() + 1);
     let rules = move || [0.0, HEIGHT / 2.0, HEIGHT].map(|y| format!("M0 {y}H{}", last() + 1)).concat();
     let level = move |share: f64| view! { <span>{move || write(plot.read().top * share)}</span> };
@@ -133,9 +137,9 @@ fn Chart(series: Series, history: RwSignal<History>, cursor: RwSignal<Option<usi
                 aria-valuenow=move || step().unwrap_or(last())
                 aria-valuetext=caption
                 on:pointermove=point
-                on:pointerleave=move |_| cursor.set(None)
+                on:pointerleave=move |_| leave()
                 on:keydown=press
-                on:blur=move |_| cursor.set(None)
+                on:blur=move |_| leave()
             >
                 <svg viewBox=extent preserveAspectRatio="none" aria-hidden="true">
                     <path class="rules" d=rules />

@@ -42,7 +42,8 @@ pub(super) fn Filters(list: List) -> impl IntoView {
     // What the URL asks for is offered even if no task has it, so that the box never hides a filter.
     let in_use = move |filter: Filter, of: fn(&TaskSummary) -> Vec<(String, String)>| {
         Memo::new(move |_| {
-            let asked = (filter.get)(&listing.read()).map(|value| (value.clone(), value));
+            // HTML drops a NUL, and the browser's page would then differ from the server's.
+            let asked = (filter.get)(&listing.read()).map(|value| (value.clone(), value.replace('\0', "\u{fffd}")));
             let used: Vec<_> = list.tasks.value.read().iter().flat_map(of).collect();
             asked.into_iter().chain(used).collect::<BTreeMap<_, _>>().into_iter().collect()
         })

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use penstock_model::console::{Drawing, Node, Topology, TopologyServer, TopologyTask};
 
 use crate::components::{Icon, Tone, state_badge, state_look};
-use crate::language::t;
+use crate::language::{t, tf};
 use crate::{format, paths};
 
 const BOX_WIDTH: usize = 172;
@@ -70,14 +70,16 @@ fn line(from: (usize, usize), to: (usize, usize), target: Node, tone: Tone) -> A
 }
 
 fn server_box(server: &TopologyServer, is_repeated: bool) -> AnyView {
-    let (name, mut detail) = match &server.name {
-        Some(name) => (name.clone(), server.address.clone()),
-        None => (server.address.clone(), format::database_type(server.kind, server.polardbx).into()),
+    // The port has a line of its own, since it may be all that tells two servers apart.
+    let (name, detail) = match (&server.name, server.address.rsplit_once(':')) {
+        (None, Some((host, port))) => (host.to_owned(), tf!("Port {port}", port = port)),
+        (name, _) => (name.clone().unwrap_or_default(), server.address.clone()),
     };
-    if is_repeated {
-        detail = t("The same server again").into();
-    }
-    let (class, title) = (if is_repeated { "node server again" } else { "node server" }, format!("{name}\n{detail}"));
+    let (class, remark) = match is_repeated {
+        true => ("node server again", t("The same server again")),
+        false => ("node server", format::database_type(server.kind, server.polardbx)),
+    };
+    let title = format!("{name}\n{detail}\n{remark}");
     view! {
         <div class=class title=title>
             <p class="flex items-center gap-1.5 font-semibold">

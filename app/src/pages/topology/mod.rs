@@ -47,7 +47,7 @@ fn group(topology: &Topology, drawing: &Drawing) -> AnyView {
         <section class="card">
             <h2 class="px-4 pt-3 font-semibold">{shapes} " " <span class="font-normal text-muted">{tasks}</span></h2>
             <div class="overflow-x-auto p-4">{graph}</div>
-            <table class="data table-fixed border-t border-line">
+            <table class="data border-t border-line">
                 <thead>
                     <tr>
                         <th class="w-1/5">{t("Task")}</th>
@@ -55,7 +55,7 @@ fn group(topology: &Topology, drawing: &Drawing) -> AnyView {
                         <th>{t("Source")}</th>
                         <th>{t("Destination")}</th>
                         <th>{t("Databases")}</th>
-                        <th class="w-1/5">{t("Connection retry")}</th>
+                        <th>{t("Connection retry")}</th>
                     </tr>
                 </thead>
                 <tbody>{rows}</tbody>
@@ -78,8 +78,8 @@ fn row(topology: &Topology, task: &TopologyTask) -> AnyView {
         <tr>
             <td class="font-medium wrap-anywhere">{task.name.clone()}</td>
             <td>{state_badge(task.state)}</td>
-            <td class="wrap-anywhere">{source}</td>
-            <td class="wrap-anywhere">{destination}</td>
+            <td class="min-w-36 wrap-anywhere">{source}</td>
+            <td class="min-w-36 wrap-anywhere">{destination}</td>
             <td class="wrap-anywhere">{databases(task)} {merges}</td>
             <td>{tf!("{minutes} min", minutes = task.connection_retry.minutes)} {set_by}</td>
         </tr>
