@@ -42,8 +42,14 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn told(&self, english: &str) -> Option<String> {
-        let by_pattern = || if english.len() <= LONGEST_BYTES { self.by_pattern(english, DEPTH) } else { None };
-        self.exact(english).map(String::from).or_else(by_pattern)
+        let searched = || (english.len() <= LONGEST_BYTES).then(|| self.search(english, DEPTH))?;
+        self.exact(english).map(String::from).or_else(searched)
+    }
+
+    /// As a whole, or else sentence by sentence if each of them is known.
+    fn search(&self, english: &str, depth: usize) -> Option<String> {
+        let by_sentence = || english.split_inclusive(". ").map(|it| self.phrase(it.trim_end(), depth)).collect();
+        self.by_pattern(english, depth).or_else(|| english.contains(". ").then(by_sentence)?)
     }
 
     fn by_pattern(&self, english: &str, depth: usize) -> Option<String> {
@@ -65,7 +71,7 @@ impl<'a> Catalog<'a> {
     /// Not among the pages' texts, where a column called `Name` would be found.
     fn phrase(&self, english: &str, depth: usize) -> Option<String> {
         let exact = self.messages.get(english).map(|chinese| String::from(*chinese));
-        exact.or_else(|| self.counted(english)).or_else(|| self.by_pattern(english, depth))
+        exact.or_else(|| self.counted(english)).or_else(|| self.search(english, depth))
     }
 
     /// `3 tables`, by the entry `{count} table`.

@@ -103,13 +103,15 @@ fn what_the_server_says_is_found_by_pattern() {
         ("Tables selected: 2. Capture starts at b.01:4.", "已选择的表：2。从 b.01:4 开始捕获。"),
         ("{column}.<b> is listed twice.", "{column}.<b> 重复出现。"),
         ("Chose to skip the view shop.Paused..", "已选择跳过视图 shop.Paused.。"),
+        ("Column AT: Times are in UTC. Collation X is not kept.", "列 AT：时间为 UTC。不保留排序规则 X。"),
         ("Writing a.b: Deadlock. Retrying for up to 10 min.", "写入 a.b：Deadlock。将重试最多 10 分钟。"),
     ];
     for (english, chinese) in cases {
         assert_eq!(CHINESE.told(english).as_deref(), Some(chinese));
     }
     let long = format!("{} is listed twice.", "a: ".repeat(5000));
-    for other in ["", "Lost in transit.", "shop.orders: Name", " is listed twice.", "So: x is listed twice. Or?", &long]
+    for other in
+        ["", "Paused. Lost in transit.", "shop.orders: Name", " is listed twice.", "So: x is listed twice. Or?", &long]
     {
         assert_eq!(CHINESE.told(other), None, "{other}");
     }

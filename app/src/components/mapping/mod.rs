@@ -43,7 +43,7 @@ pub fn TypeMapping(
         None => view! { <Waiting text=t("Reading the source's tables…") /> }.into_any(),
         Some(0) => advice(t("The selected schemas have no tables yet. Those added later get the usual types.")),
         Some(_) => view! {
-            <div class="grid items-start gap-3 lg:grid-cols-[16rem_1fr]">
+            <div class="grid items-start gap-3 lg:grid-cols-[12rem_1fr] xl:grid-cols-[16rem_1fr]">
                 <TableList state />
                 <div class="min-w-0">{move || state.open.get().map(|table| view! { <Columns state table /> })}</div>
             </div>

@@ -40,7 +40,7 @@ pub fn Assessment(task: String, creates_schema: bool) -> impl IntoView {
     view! {
         <section class="card" aria-label=t("Assessment")>
             <div class="flex flex-wrap items-center gap-2 p-4">
-                <div class="mr-auto">
+                <div class="min-w-0 flex-1">
                     <h2 class="font-semibold">{t("Assessment")}</h2>
                     <p class="text-muted">{subtitle}</p>
                 </div>

@@ -90,7 +90,7 @@ fn Row(form: RwSignal<SettingsForm>, index: usize, mut databases: Vec<String>, r
     let databases: Vec<_> = databases.into_iter().map(|name| (name.clone(), name)).collect();
     let distributions = DISTRIBUTIONS.map(|it| (it, format::distribution(it).to_owned())).to_vec();
     view! {
-        <div class="grid items-start gap-3 md:grid-cols-[1fr_1fr_1fr_1fr_auto]">
+        <div class="grid items-start gap-3 md:grid-cols-[1fr_1fr_11.5rem_1fr_auto]">
             <div class="flex min-w-0 flex-col gap-1">
                 <Select label=t("Database") id=field("database") options=databases value=database />
                 <FieldMessage field=field("database") request />
