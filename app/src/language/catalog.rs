@@ -71,7 +71,13 @@ impl<'a> Catalog<'a> {
     /// Not among the pages' texts, where a column called `Name` would be found.
     fn phrase(&self, english: &str, depth: usize) -> Option<String> {
         let exact = self.messages.get(english).map(|chinese| String::from(*chinese));
-        exact.or_else(|| self.counted(english)).or_else(|| self.search(english, depth))
+        exact.or_else(|| self.counted(english)).or_else(|| self.listed(english)).or_else(|| self.search(english, depth))
+    }
+
+    /// `throttles, tags`.
+    fn listed(&self, english: &str) -> Option<String> {
+        let items: Option<Vec<_>> = english.split(", ").map(|item| self.messages.get(item).copied()).collect();
+        Some(items?.join("、"))
     }
 
     /// `3 tables`, by the entry `{count} table`.

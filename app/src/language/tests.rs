@@ -59,6 +59,19 @@ fn every_text_of_the_pages_is_translated() {
 }
 
 #[test]
+fn every_counted_noun_is_translated() {
+    let files = ["app/src", "crates"].into_iter().flat_map(|folder| sources(Path::new(folder)));
+    let code: String = files.map(|(_, source)| source).collect();
+    let noun = |after_call: &str| {
+        let (noun, _) = after_call.lines().next()?.split_once(", \"")?.1.split_once("\")")?;
+        Some(format!("{{count}} {noun}"))
+    };
+    let nouns: Vec<_> = code.split(concat!("counted", "(")).skip(1).filter_map(noun).collect();
+    assert!(nouns.len() > 20, "only {} nouns were found", nouns.len());
+    assert_none("without a translation", nouns.into_iter().filter(|it| CHINESE.exact(it).is_none()));
+}
+
+#[test]
 fn translations_keep_their_placeholders_and_agree() {
     let names = |text| BTreeSet::from_iter(Pattern::new(text).slots.into_iter().map(|(name, _)| name));
     let (all, mut first) = (all_entries(), HashMap::new());
@@ -104,6 +117,8 @@ fn what_the_server_says_is_found_by_pattern() {
         ("{column}.<b> is listed twice.", "{column}.<b> 重复出现。"),
         ("Chose to skip the view shop.Paused..", "已选择跳过视图 shop.Paused.。"),
         ("Column AT: Times are in UTC. Collation X is not kept.", "列 AT：时间为 UTC。不保留排序规则 X。"),
+        ("Changed the settings: throttles, tags.", "已修改配置：限速、标签。"),
+        ("Changed the objects. Added: a.b, a.c. Renamed: a.d.", "已修改同步对象。新增：a.b, a.c。重命名：a.d。"),
         ("Writing a.b: Deadlock. Retrying for up to 10 min.", "写入 a.b：Deadlock。将重试最多 10 分钟。"),
     ];
     for (english, chinese) in cases {
