@@ -49,7 +49,8 @@ impl<'a> Catalog<'a> {
     /// As a whole, or else sentence by sentence if each of them is known.
     fn search(&self, english: &str, depth: usize) -> Option<String> {
         let by_sentence = || english.split_inclusive(". ").map(|it| self.phrase(it.trim_end(), depth)).collect();
-        self.by_pattern(english, depth).or_else(|| english.contains(". ").then(by_sentence)?)
+        let has_sentences = english.contains(". ") && english.ends_with('.');
+        self.by_pattern(english, depth).or_else(|| has_sentences.then(by_sentence)?)
     }
 
     fn by_pattern(&self, english: &str, depth: usize) -> Option<String> {

@@ -15,10 +15,10 @@ fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder);
     let read = |path: PathBuf| match path.extension() {
         _ if path.is_dir() => sources(&path),
-        Some(extension) if extension == "rs" => vec![(path.clone(), fs::read_to_string(path).unwrap())],
+        Some(extension) if extension == "rs" => vec![(path.clone(), fs::read_to_string(path).expect("UTF-8"))],
         _ => Vec::new(),
     };
-    fs::read_dir(folder).unwrap().flat_map(|entry| read(entry.unwrap().path())).collect()
+    fs::read_dir(folder).expect("a folder").flat_map(|entry| read(entry.expect("an entry").path())).collect()
 }
 
 /// The source with the escapes of its string literals undone, but for `\"`, which becomes a backspace.
