@@ -180,12 +180,15 @@ RENAME = ["ALTER TABLE t CHANGE email mail TEXT"]
         (GHOST, {"all_tables": False}),
         (["ALTER TABLE t ADD u CHAR(36) DEFAULT (UUID())", *RENAME], {}),
         (RENAME, {"ddl_operations": []}),
+        (["ALTER TABLE t DROP is_private"], {}),
     ],
 )
-def test_a_renamed_column_does_not_slip_out_of_its_mask(task, statements, settings):
-    task.at_source("CREATE TABLE t (id INT PRIMARY KEY, email TEXT)", "INSERT INTO t VALUES (1, 'secret')")
+def test_ddl_lets_no_column_slip_out_of_its_mask(task, statements, settings):
+    task.at_source(
+        "CREATE TABLE t (id INT PRIMARY KEY, email TEXT, is_private INT)", "INSERT INTO t VALUES (1, 'secret', 1)"
+    )
     task.select({"name": "t"}, {"name": "marks"}, **settings)
-    task.start(etl="e_if(op_eq(__TB__, 't'), e_set(`email`, 'masked'))").await_caught_up()
+    task.start(etl="e_if(`is_private` == 1, e_set(`email`, 'masked'))").await_caught_up()
     task.at_source(*statements)
     task.await_failure("settings-mismatch")
     assert "secret" not in str(task.peek(f"SELECT * FROM {task.database}.t"))

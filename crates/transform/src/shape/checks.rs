@@ -109,6 +109,23 @@ impl Shape {
         )))
     }
 
+    /// A statement is left out where a column that it reads is missing. It must not take a mask or a drop with it.
+    fn require_lasting_script(&self, after: &Table, rules: &Rules) -> Result<()> {
+        let (Some(before), old) = (&self.program, &self.source) else { return Ok(()) };
+        let place_after = |index: &usize| after.column_index(&old.columns[*index].name);
+        let Some(&lost) = before.read.iter().find(|index| place_after(index).is_none()) else { return Ok(()) };
+        let now = rules.program(after)?;
+        let is_set = |place: usize| now.as_ref().is_some_and(|it| it.assigned.contains(&place));
+        let still_drops = now.as_ref().is_some_and(|it| it.drops_rows);
+        if before.assigned.iter().filter_map(place_after).all(is_set) && (still_drops || !before.drops_rows) {
+            return Ok(());
+        }
+        let (table, column) = (&old.name, &old.columns[lost].name);
+        Err(mismatch(format!(
+            "Table {table}: the ETL script changes rows by column {column}, which the source has dropped"
+        )))
+    }
+
     /// Whether both give the same rows. `scripts_differ` says that they come from different scripts.
     pub fn is_like(&self, other: &Self, scripts_differ: bool) -> bool {
         let columns = |shape: &Self| {
@@ -151,7 +168,9 @@ impl Shape {
 impl Rules {
     /// Passes if the settings do not fit `before`: the user has already mended them for `after`.
     pub fn require_named_columns(&self, before: &Arc<Table>, after: &Table) -> Result<()> {
-        self.shape(before).map_or(Ok(()), |shape| shape.require_named_columns(after, self))
+        let Ok(shape) = self.shape(before) else { return Ok(()) };
+        shape.require_named_columns(after, self)?;
+        shape.require_lasting_script(after, self)
     }
 
     /// What holds between tables, for all of a task's. Shapes of other tables are forgotten.
