@@ -2,7 +2,6 @@ use leptos::prelude::*;
 
 const RING: &str = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5";
 
-#[allow(dead_code)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Icon {
     Alert,
@@ -12,9 +11,6 @@ pub enum Icon {
     Bell,
     Check,
     Chevron,
-    ChevronDown,
-    ChevronLeft,
-    ChevronUp,
     Close,
     Columns,
     Copy,
@@ -28,7 +24,6 @@ pub enum Icon {
     Key,
     Language,
     List,
-    Mail,
     Merge,
     Moon,
     More,
@@ -86,9 +81,6 @@ impl Icon {
             Self::Bell => "M2.5 11.5h11L12 9.5v-3a4 4 0 0 0-8 0v3zM6.8 13.8h2.4",
             Self::Check => "M3.5 8.5l3 3l6-7",
             Self::Chevron => "M6 4l4 4l-4 4",
-            Self::ChevronDown => "M4 6l4 4l4-4",
-            Self::ChevronLeft => "M10 4L6 8l4 4",
-            Self::ChevronUp => "M4 10l4-4l4 4",
             Self::Close => "M4 4l8 8M12 4l-8 8",
             Self::Columns => "M2.5 3h11v10h-11zM6.2 3v10M9.8 3v10",
             Self::Copy => "M6 6h7.5v7.5H6zM10 3.5v-1H2.5V10h1",
@@ -102,7 +94,6 @@ impl Icon {
             Self::Key => "M5 8a2.75 2.75 0 1 0 0 5.5A2.75 2.75 0 0 0 5 8M7 8.8l6.3-6.3M11 4.8l2 2",
             Self::Language => "M1.75 8h12.5M8 1.75c-3.5 3.5-3.5 9 0 12.5c3.5-3.5 3.5-9 0-12.5",
             Self::List => "M5.5 4h8M5.5 8h8M5.5 12h8M2.5 4v.01M2.5 8v.01M2.5 12v.01",
-            Self::Mail => "M2 3.5h12v9H2zM2 4.5l6 4.5l6-4.5",
             Self::Merge => "M2 3.5h2L8 8l-4 4.5H2M8 8h6M11.5 5.5L14 8l-2.5 2.5",
             Self::Moon => "M13.5 9.5A5.75 5.75 0 1 1 6.5 2.5a5 5 0 0 0 7 7",
             Self::More => {

@@ -114,7 +114,7 @@ pub fn Overview(task: Memo<TaskSummary>, connection_retry: Memo<RetryTime>) -> i
     };
     view! {
         <section class="card" aria-label=t("Overview")>
-            <div class="grid grid-cols-2 gap-x-6 gap-y-3 px-4 py-3 sm:grid-cols-3 lg:grid-cols-6">{figures}</div>
+            <div class="grid grid-cols-3 gap-x-6 gap-y-3 px-4 py-3 lg:grid-cols-6">{figures}</div>
             <div class="grid gap-x-6 gap-y-3 border-t border-line p-4 sm:grid-cols-3">{meters}</div>
             {waits}
             {rounded}
