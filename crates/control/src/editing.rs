@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use penstock_model::console::{SettingsForm, TaskForm};
-use penstock_model::{Check, EventLevel, Problem, TaskDefinition, TaskState};
+use penstock_model::{Check, EventLevel, Finding, Outcome, Problem, TaskDefinition, TaskState};
 
 use crate::drafts::field_errors;
 use crate::store::TaskRecord;
@@ -72,10 +72,13 @@ impl Control {
         }
         let TaskDefinition { source, destination, .. } = self.definition(task)?;
         let changed = form.definition(&task.id, source.password, destination.password);
-        let findings = self.findings_among(changed, &[Check::ObjectSettings, Check::EtlScript]).await;
-        let Some(finding) = findings.into_iter().find(|finding| finding.blocks(&task.ignored)) else { return Ok(()) };
+        // Any other alert is about the objects, which stay as they are.
+        let blocks =
+            |it: &Finding| it.outcome == Outcome::Failed || (it.check == Check::EtlScript && it.blocks(&task.ignored));
+        let Some(finding) = self.findings_of_settings(changed).await.into_iter().find(blocks) else { return Ok(()) };
         let lines: Vec<_> = [finding.found].into_iter().chain(finding.details.into_iter().take(DETAILS_TOLD)).collect();
-        let (message, remedy) = (lines.join("\n"), finding.remedy.unwrap_or_default());
+        let (message, remedy) =
+            (lines.join("\n"), [finding.remedy, finding.sql].into_iter().flatten().collect::<Vec<_>>().join("\n"));
         Err(Problem { code: "precheck-blocks".into(), message, remedy }.into())
     }
 

@@ -29,6 +29,7 @@ pub fn Classes(form: RwSignal<SettingsForm>) -> impl IntoView {
                     checked=chosen.get_untracked() == class
                     prop:checked=move || chosen.get() == class
                     on:change=move |_| form.write().class = class
+                    on:keydown=keep_from_submitting
                 />
                 <b>{words::class(class)}</b>
                 {limits}

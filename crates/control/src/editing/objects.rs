@@ -10,9 +10,15 @@ use super::{changes, require_sound, wrong_state};
 use crate::store::TaskRecord;
 use crate::{Control, Error, runtime};
 
-/// These judge tables by the others beside them, so the added ones alone would mislead them.
-const OF_THE_WHOLE_SELECTION: [Check; 4] =
-    [Check::ForeignKeyParents, Check::ObjectSettings, Check::RowFilters, Check::EtlScript];
+/// These judge tables by their settings, or by the others beside them, so the added ones alone would mislead them.
+const OF_THE_WHOLE_SELECTION: [Check; 6] = [
+    Check::ForeignKeyParents,
+    Check::ObjectSettings,
+    Check::RowFilters,
+    Check::EtlScript,
+    Check::BinlogRowImage,
+    Check::SupplementalLogging,
+];
 const TABLES_NAMED: usize = 10;
 
 impl Control {
@@ -87,17 +93,17 @@ impl Control {
         }
         if !changes.is_empty() && findings.iter().all(|it| it.outcome != Outcome::Failed) {
             findings.push(self.check_topology(&whole).await?);
-            findings.extend(self.findings_among(whole, &OF_THE_WHOLE_SELECTION).await);
+            findings.extend(self.findings_of_settings(whole).await);
         }
         Ok(ObjectsPlan { changes, findings })
     }
 
-    /// The `wanted` items of the precheck, or why a server could not be asked.
-    pub(super) async fn findings_among(&self, mut task: TaskDefinition, wanted: &[Check]) -> Vec<Finding> {
+    /// The items that bear on the whole selection, or why a server could not be asked.
+    pub(super) async fn findings_of_settings(&self, mut task: TaskDefinition) -> Vec<Finding> {
         task.oracle.scan_values = false;
         let is_wanted = |finding: &Finding| match finding.check {
             Check::SourceConnection | Check::DestinationConnection => finding.outcome == Outcome::Failed,
-            check => wanted.contains(&check),
+            check => OF_THE_WHOLE_SELECTION.contains(&check),
         };
         self.findings_of(task).await.into_iter().filter(is_wanted).collect()
     }
