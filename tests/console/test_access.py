@@ -163,6 +163,8 @@ def test_a_task_in_the_trail_the_metrics_and_its_file(browser, console, source, 
     assert (status, json.loads(file)["name"], SERVER_PASSWORD in file) == (200, AWKWARD, False)
     assert get(reader, "/console/read_task_file?id=nothing")[0] == 404
 
+    console.call("add_user", name="lee", role={"admin": None}, password=PASSWORD)
+    assert console.call("read_audit", query={})["entries"][0]["action"] == "Added an admin"
     console.call("delete_task", id=task)
     # Not the `page` fixture, since Chromium logs the refusal that tells a page that its session has ended.
     with browser.new_context(base_url=console.url) as context:

@@ -61,6 +61,8 @@ def test_contacts_are_added_tested_and_changed_without_their_secrets_coming_back
         assert [recipients for recipients, _ in mail.letters] == [["b@a.test", "c@a.test"]]
     assert_accessible(page)
 
+    with pytest.raises(Refused, match="A URL has a field of its own"):
+        console.call("add_contact", contact={"name": hooks.url("plain")})
     page.reload()
     assert "hunter2" not in page.content() + json.dumps(console.call("read_audit", query={}))
     files = [console.log, *(path for path in console.data_dir.rglob("*") if path.is_file())]
@@ -76,7 +78,7 @@ def test_a_task_alerts_the_contact_chosen_in_the_wizard(page, console, source, d
     page.goto(f"/tasks/{task}/setup/settings")
     alerts, dialog = region(page, "Alerts"), page.get_by_role("dialog")
     button(alerts, "New contact").click()
-    fill(dialog, {"Name": "ops", "Webhook URL": hooks.url("plain")})
+    fill(dialog, {"Name": "ops", "Webhook URL": hooks.url("retired")})
     button(dialog, "Save contact").click()
     expect(alerts.get_by_role("checkbox", name="ops")).to_be_checked()
     fill(alerts, {"Lag above (seconds)": "", "Lasting at least (seconds)": "soon"})
@@ -93,9 +95,12 @@ def test_a_task_alerts_the_contact_chosen_in_the_wizard(page, console, source, d
     with pytest.raises(Refused, match="still alert it: nightly"):
         console.call("delete_contact", name="ops")
 
+    hooks.statuses["retired"] = [404] * 100
     destination.execute("DELETE FROM keyless", database=database)
     source.execute("UPDATE keyless SET n = 2", database=database)
-    wait_for(hooks.alerts, "the alert")
+    wait_for(lambda: len(hooks.statuses["retired"]) < 100, "the first attempt")
+    console.call("change_contact", contact={"name": "ops", "url": hooks.url("plain")})
+    wait_for(hooks.alerts, "the alert, at the mended URL")
     console.stop()
     console.start()
     destination.execute("INSERT INTO keyless VALUES (1)", database=database)

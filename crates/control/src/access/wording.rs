@@ -13,6 +13,7 @@ pub(super) struct Wording {
 
 pub(super) fn of(function: &str, arguments: &Value) -> Wording {
     let text = |name: &str| arguments[name].as_str().unwrap_or_default();
+    let choice = |name: &str| variant(&arguments[name]);
     let contact = arguments["contact"]["name"].as_str().unwrap_or_default();
     let table = format!("{}.{}", text("database"), text("table"));
     let (action, detail) = match function {
@@ -20,9 +21,9 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "sign_out" => ("Signed out", ""),
         "set_first_password" => ("Set the first admin password", ""),
         "change_own_password" => ("Changed their password", ""),
-        "add_user" if text("role") == "admin" => ("Added an admin", text("name")),
+        "add_user" if choice("role") == "admin" => ("Added an admin", text("name")),
         "add_user" => ("Added a read-only user", text("name")),
-        "set_user_role" if text("role") == "admin" => ("Made a user an admin", text("name")),
+        "set_user_role" if choice("role") == "admin" => ("Made a user an admin", text("name")),
         "set_user_role" => ("Made a user read-only", text("name")),
         "reset_user_password" => ("Reset a password", text("name")),
         "delete_user" => ("Deleted a user", text("name")),
@@ -40,8 +41,8 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "import_task" => ("Imported the task", ""),
         "recopy_table" => ("Copied a table again", table.as_str()),
         "create_draft" => ("Created the task", ""),
-        "save_draft" => (changed_part(variant(&arguments["part"])), ""),
-        "complete_step" => (completed_step(text("step")), ""),
+        "save_draft" => (changed_part(choice("part")), ""),
+        "complete_step" => (completed_step(choice("step")), ""),
         "test_connectivity" => ("Tested the connections", ""),
         "reconnect_task" => (changed_part("connections"), ""),
         "set_overrides" => (changed_part("mapping"), ""),
@@ -54,9 +55,9 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
             let check = Check::deserialize(&arguments["check"]).map_or("", |check| check.title());
             (if arguments["ignored"] == true { "Ignored an alert" } else { "Stopped ignoring an alert" }, check)
         }
-        "decide_ddl" => (decided(variant(&arguments["choice"])), text("item")),
+        "decide_ddl" => (decided(choice("choice")), text("item")),
         "forget_assessment" => ("Assessed the schema again", ""),
-        "command_task" => (commanded(text("command")), ""),
+        "command_task" => (commanded(choice("command")), ""),
         "delete_task" => ("Deleted the task", ""),
         _ => ("", ""),
     };
@@ -66,6 +67,8 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
             let titles: Vec<_> = accepted.iter().filter_map(|it| Some(Check::deserialize(it).ok()?.title())).collect();
             format!("Ignored: {}", titles.join(", "))
         }
+        // A URL that was pasted in place of a name may hold a secret.
+        _ if detail.contains("://") => String::new(),
         _ => detail.into(),
     };
     Wording { action, detail, repeats: function == "save_draft" }

@@ -46,6 +46,11 @@ impl Control {
     }
 
     async fn look_at_all(&self, watched: &mut HashMap<String, Watched>, outbox: &mut Outbox) -> Result<(), Error> {
+        for name in outbox.names().map(String::from).collect::<Vec<_>>() {
+            if let Ok(contact) = contacts::saved(&self.store, &self.vault, &name).await {
+                outbox.readdress(&contact);
+            }
+        }
         let mut tasks = self.heads(None).await?;
         tasks.retain(|task| task.state != TaskState::Draft && !task.form.settings.alerts.contacts.is_empty());
         watched.retain(|id, _| tasks.iter().any(|task| task.id == *id));

@@ -9,6 +9,7 @@ use governor::{Quota, RateLimiter};
 use penstock_model::alerts::Contact;
 use penstock_model::{EventLevel, Problem};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -31,11 +32,13 @@ pub(super) struct Report {
     pub message: String,
 }
 
-/// The contact travels with each alert, so that a change of it holds from the next message.
-type Posted = (Contact, Alert);
+struct Queue {
+    alerts: UnboundedSender<Alert>,
+    contact: watch::Sender<Contact>,
+}
 
 pub(super) struct Outbox {
-    queues: HashMap<String, UnboundedSender<Posted>>,
+    queues: HashMap<String, Queue>,
     couriers: TaskTracker,
     closing: CancellationToken,
     reports: UnboundedSender<Report>,
@@ -49,14 +52,28 @@ impl Outbox {
     }
 
     pub fn post(&mut self, contact: &Contact, alerts: &[Alert]) {
-        let queue = self.queues.entry(contact.name.clone()).or_insert_with(|| {
-            let (queue, posted) = mpsc::unbounded_channel();
-            self.couriers.spawn(deliver(posted, self.closing.clone(), self.reports.clone()));
-            queue
-        });
+        self.readdress(contact);
         for alert in alerts {
+            let queue = self.queues.entry(contact.name.clone()).or_insert_with(|| {
+                let ((alerts, posted), (contact, latest)) =
+                    (mpsc::unbounded_channel(), watch::channel(contact.clone()));
+                self.couriers.spawn(deliver(posted, latest, self.closing.clone(), self.reports.clone()));
+                Queue { alerts, contact }
+            });
             // Its courier lives until the outbox closes.
-            let _ = queue.send((contact.clone(), alert.clone()));
+            let _ = queue.alerts.send(alert.clone());
+        }
+    }
+
+    /// The contacts that have had an alert.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.queues.keys().map(String::as_str)
+    }
+
+    /// What waits for a contact that has been mended is tried again without a long pause.
+    pub fn readdress(&self, contact: &Contact) {
+        if let Some(queue) = self.queues.get(&contact.name).filter(|queue| *queue.contact.borrow() != *contact) {
+            queue.contact.send_replace(contact.clone());
         }
     }
 
@@ -70,18 +87,20 @@ impl Outbox {
     }
 }
 
-async fn deliver(mut posted: UnboundedReceiver<Posted>, closing: CancellationToken, reports: UnboundedSender<Report>) {
+async fn deliver(
+    mut posted: UnboundedReceiver<Alert>,
+    mut latest: watch::Receiver<Contact>,
+    closing: CancellationToken,
+    reports: UnboundedSender<Report>,
+) {
     let pace = RateLimiter::direct(PACE);
-    while let Some((mut contact, first)) = posted.recv().await {
+    while let Some(first) = posted.recv().await {
         let mut alerts = vec![first];
         for attempt in 0.. {
             closing.run_until_cancelled(pace.until_ready()).await;
-            while alerts.len() < MOST_AT_ONCE
-                && let Ok((latest, alert)) = posted.try_recv()
-            {
-                contact = latest;
-                alerts.push(alert);
-            }
+            let room = MOST_AT_ONCE - alerts.len();
+            alerts.extend(std::iter::from_fn(|| posted.try_recv().ok()).take(room));
+            let contact = latest.borrow_and_update().clone();
             let outcome = send(&contact, &alerts).await;
             let goes_on = outcome.is_err() && (attempt < QUICK_PAUSES || !closing.is_cancelled());
             let pause = PAUSES.get(attempt).filter(|_| goes_on).map(|seconds| Duration::from_secs(*seconds));
@@ -93,7 +112,11 @@ async fn deliver(mut posted: UnboundedReceiver<Posted>, closing: CancellationTok
             }
             match pause.map(tokio::time::sleep) {
                 Some(pause) if attempt < QUICK_PAUSES => pause.await,
-                Some(pause) => closing.run_until_cancelled(pause).await.unwrap_or_default(),
+                Some(pause) => tokio::select! {
+                    () = pause => {}
+                    () = closing.cancelled() => {}
+                    Ok(()) = latest.changed() => {}
+                },
                 None => break,
             }
         }
