@@ -11,6 +11,7 @@ from tests.console.steps import button, confirm, open_editor, region, selected, 
 from tests.console.test_oracle_wizard import STAFF, oracle_draft
 from tests.oracle.conftest import oracle, simulator_options
 from tests.support.comparison import quote
+from tests.support.waiting import wait_for
 
 __all__ = ["oracle", "simulator_options"]
 
@@ -245,3 +246,26 @@ def test_a_change_that_would_fail_the_task_is_refused(console, source, destinati
         with pytest.raises(Refused, match=cause):
             console.call("set_objects", id=task, selection=selection, accepted=[])
     assert console.call("read_setup", id=task)["form"]["objects"]["selection"] == objects["selection"]
+
+
+def test_a_change_can_be_undone_and_names_a_table_that_is_gone(console, source, destination, database):
+    def select(*names):
+        return [{"database": database, "tables": [{"name": name} for name in names]}]
+
+    source.execute("CREATE TABLE b (id INT PRIMARY KEY)", "CREATE TABLE c LIKE items", database=database)
+    task = steps.draft(console, source, destination, database)
+    console.call("save_draft", id=task, part={"objects": {"selection": select("items", "b")}})
+    steps.start(console, task)
+    wait_for(lambda: steps.summary(console, task)["tables_ready"] == 2, "both tables")
+    console.call("command_task", id=task, command="pause")
+    console.call("set_objects", id=task, selection=select("items"), accepted=[])
+    console.call("set_objects", id=task, selection=select("items", "b"), accepted=[])
+    console.call("command_task", id=task, command="resume")
+    source.execute("INSERT INTO b VALUES (1)", database=database)
+    wait_for_rows(destination, f"SELECT id FROM {database}.b", [(1,)])
+
+    source.execute("DROP TABLE b", database=database)
+    with pytest.raises(Refused, match="blocks the change: Selected objects"):
+        console.call("set_objects", id=task, selection=select("items", "b", "c"), accepted=[])
+    console.call("set_objects", id=task, selection=select("items", "c"), accepted=[])
+    wait_for_rows(destination, f"SELECT COUNT(*) FROM {database}.c", [(0,)])

@@ -2,8 +2,10 @@ import json
 import re
 from datetime import datetime, timedelta, timezone
 
+import pytest
 from playwright.sync_api import expect
 
+from devtools.console import Refused
 from devtools.servers import PASSWORD
 from tests.console import steps
 from tests.console.accessibility import assert_accessible
@@ -140,3 +142,14 @@ def test_a_running_task_takes_up_other_hours_a_class_and_a_script(page, console,
     button(page, "Save").click()
     steps.confirm(page, "Save and copy again")
     wait_for_rows(destination, f"SELECT label FROM {database}.items WHERE id < 3", [("ITEM 1",)])
+
+
+def test_a_draft_takes_neither_an_unknown_contact_nor_a_password_as_its_host(console):
+    task = console.call("create_draft")
+    console.call("save_draft", id=task, part={"settings": {"alerts": {"contacts": ["nobody"]}}})
+    with pytest.raises(Refused, match="no contact named nobody"):
+        console.call("complete_step", id=task, step="settings")
+    console.call("save_draft", id=task, part={"connections": {"source": {"host": "mysql://u:hunter2@127.0.0.1"}}})
+    assert "hunter2" not in str(console.call("read_setup", id=task))
+    with pytest.raises(Refused, match="only the host name"):
+        console.call("complete_step", id=task, step="connections")

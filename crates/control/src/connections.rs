@@ -136,7 +136,9 @@ impl Control {
     }
 
     /// A stored password keeps the account that it came with, whatever the form says.
-    async fn seal(&self, form: ConnectionForm, kept: Option<Sealing>) -> Result<Sealing, Error> {
+    async fn seal(&self, mut form: ConnectionForm, kept: Option<Sealing>) -> Result<Sealing, Error> {
+        // A URL that was pasted as the host may hold a password. What is left of it still fails the field's check.
+        form.host.replace_range(..form.host.rfind('@').unwrap_or(0), "");
         let (password, sealed) = match &form.password {
             PasswordInput::Typed(text) if text.is_empty() => (PasswordInput::default(), None),
             PasswordInput::Typed(text) => {

@@ -129,6 +129,9 @@ impl Control {
             }
             let errors = field_errors(&task.form).into_iter().filter(|(at, _)| *at == step);
             Error::unless_empty(errors.map(|(_, error)| error).collect())?;
+            if step == WizardStep::Settings {
+                control.require_contacts(&task.form.settings).await?;
+            }
             task.reached = task.reached.max(step.next(task.form.source_kind()).min(WizardStep::Precheck));
             Ok(control.store.put_task(&task).await?)
         })

@@ -43,6 +43,7 @@ impl Control {
                 ..form.settings
             };
             require_sound(&form)?;
+            control.require_contacts(&form.settings).await?;
             form.settings.typed_throttle.clear();
             let changed = differences(before, &form);
             if changed.is_empty() {
@@ -63,6 +64,16 @@ impl Control {
             Ok(())
         })
         .await
+    }
+
+    /// An alert to a contact that does not exist would go unheard.
+    pub(crate) async fn require_contacts(&self, settings: &SettingsForm) -> Result<(), Error> {
+        let saved = self.contacts().await?;
+        let mut names = settings.alerts.contacts.iter().map(|contact| contact.name());
+        match names.find(|name| saved.iter().all(|it| it.contact.name != *name)) {
+            Some(name) => Err(Error::field("alerts.contacts", format!("There is no contact named {name}."))),
+            None => Ok(()),
+        }
     }
 
     /// Tables are dropped for another script or character set, so it is prechecked first.

@@ -3,6 +3,7 @@
 mod assessment;
 mod autosave;
 mod batch;
+mod binding;
 mod connections;
 mod distribution;
 mod editor;

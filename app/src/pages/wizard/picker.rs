@@ -139,6 +139,10 @@ impl PickerState {
         self.editing.set(None);
     }
 
+    fn on_close(self) -> Callback<()> {
+        Callback::new(move |()| self.editing.set(None))
+    }
+
     fn save(self, change: impl FnOnce(&mut Selection)) {
         self.change(change);
         self.close();

@@ -71,29 +71,27 @@ pub fn Alerts(form: RwSignal<SettingsForm>, streams: bool, request: Request) -> 
 #[component]
 pub fn RetryTime(form: RwSignal<SettingsForm>, request: Request) -> impl IntoView {
     view! {
-        <Section
+        <FieldPair
             title=t("Retry time")
             hint=t("A fault is tried again for this long. Then the task fails, and can be resumed where it stopped.")
         >
-            <div class="grid gap-x-12 gap-y-4 md:grid-cols-2">
-                <TextField
-                    label=t("Failed connections (minutes)")
-                    field="retry.connection_minutes"
-                    value=slice!(form.connection_minutes)
-                    request
-                    numeric=true
-                    hint=t("10 to 1440. Where tasks share a source or a destination, the shortest time applies to all.")
-                />
-                <TextField
-                    label=t("Other issues (minutes)")
-                    field="retry.other_minutes"
-                    value=slice!(form.other_minutes)
-                    request
-                    numeric=true
-                    hint=t("1 to 1440, and less than the first. For a refused statement.")
-                />
-            </div>
-        </Section>
+            <TextField
+                label=t("Failed connections (minutes)")
+                field="retry.connection_minutes"
+                value=slice!(form.connection_minutes)
+                request
+                numeric=true
+                hint=t("10 to 1440. Where tasks share a source or a destination, the shortest time applies to all.")
+            />
+            <TextField
+                label=t("Other issues (minutes)")
+                field="retry.other_minutes"
+                value=slice!(form.other_minutes)
+                request
+                numeric=true
+                hint=t("1 to 1440, and less than the first. For a refused statement.")
+            />
+        </FieldPair>
     }
 }
 
@@ -128,26 +126,29 @@ fn Merging(form: RwSignal<SettingsForm>, request: Request) -> impl IntoView {
         |form: &mut SettingsForm, label: String| form.merge.label = Some(label).filter(|label| !label.is_empty()),
     );
     view! {
-        <Section
+        <FieldPair
             title=t("Merged tables")
             hint=t("Each gains a column that says where a row came from, as label/database.table.")
         >
-            <div class="grid gap-x-12 gap-y-4 md:grid-cols-2">
-                <TextField
-                    label=t("Name of the column")
-                    field="merge.column"
-                    value=slice!(form.merge.column)
-                    request
-                    hint=t("The same in every task that writes to the table.")
-                />
-                <TextField
-                    label=t("Label of this task")
-                    field="merge.label"
-                    value=label
-                    request
-                    hint=t("Such as east, and another in each task. Leave it empty for the task's id.")
-                />
-            </div>
-        </Section>
+            <TextField
+                label=t("Name of the column")
+                field="merge.column"
+                value=slice!(form.merge.column)
+                request
+                hint=t("The same in every task that writes to the table.")
+            />
+            <TextField
+                label=t("Label of this task")
+                field="merge.label"
+                value=label
+                request
+                hint=t("Such as east, and another in each task. Leave it empty for the task's id.")
+            />
+        </FieldPair>
     }
+}
+
+#[component]
+fn FieldPair(title: &'static str, hint: &'static str, children: Children) -> impl IntoView {
+    view! { <Section title hint><div class="grid gap-x-12 gap-y-4 md:grid-cols-2">{children()}</div></Section> }
 }

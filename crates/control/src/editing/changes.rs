@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use penstock_model::console::editing::{Consequence, ObjectChange};
-use penstock_model::{DatabaseSelection, DatabaseSummary, DdlOperation, NameCase, Operation, TableSelection};
+use penstock_model::{
+    DatabaseSelection, DatabaseSummary, DdlOperation, NameCase, Operation, TableProgress, TableSelection,
+};
 
 /// A selected table, with whatever it leaves to its database filled in.
 struct Resolved {
@@ -95,6 +97,21 @@ pub(super) fn between(
     }
     changes.sort_by_key(|change| change.consequence);
     changes
+}
+
+/// The checkpoint still has the tables that are `followed`, so one that returns to its place is not new there.
+pub(super) fn mark_restored(changes: &mut [ObjectChange], followed: &[TableProgress]) {
+    let route = |table: &TableProgress| {
+        let source = format!("{}.{}", table.database, table.table);
+        (source.to_lowercase(), table.renamed.clone().unwrap_or(source))
+    };
+    let routes: BTreeSet<_> = followed.iter().map(route).collect();
+    for change in changes.iter_mut().filter(|it| matches!(it.consequence, Consequence::Added | Consequence::Renamed)) {
+        if routes.contains(&(change.source().to_lowercase(), change.destination.clone())) {
+            change.consequence = Consequence::Restored;
+        }
+    }
+    changes.sort_by_key(|change| change.consequence);
 }
 
 /// As much of `objects` as arrives in a table that it did not write to before.

@@ -11,7 +11,8 @@ use crate::store::TaskRecord;
 use crate::{Control, Error, runtime};
 
 /// These judge tables by their settings, or by the others beside them, so the added ones alone would mislead them.
-const OF_THE_WHOLE_SELECTION: [Check; 6] = [
+const OF_THE_WHOLE_SELECTION: [Check; 7] = [
+    Check::SelectedObjects,
     Check::ForeignKeyParents,
     Check::ObjectSettings,
     Check::RowFilters,
@@ -80,7 +81,8 @@ impl Control {
         require_sound(&task.form)?;
         let whole = self.definition(task)?;
         let catalog = runtime::browse(&whole.source).await?;
-        let changes = changes::between(&before, &whole.objects, &catalog, whole.oracle.name_case);
+        let mut changes = changes::between(&before, &whole.objects, &catalog, whole.oracle.name_case);
+        changes::mark_restored(&mut changes, &self.progress(&task.id).await?.tables);
         require_possible(&whole, &changes)?;
 
         let mut findings = Vec::new();
@@ -89,7 +91,12 @@ impl Control {
         if !added.objects.selection.is_empty() {
             let added = added.definition(&task.id, whole.source.password.clone(), whole.destination.password.clone());
             findings = self.findings_of(added).await;
-            findings.retain(|it| it.check != Check::ChangeLogDisk && !OF_THE_WHOLE_SELECTION.contains(&it.check));
+            findings.retain(|it| match it.check {
+                Check::ChangeLogDisk => false,
+                // Its failure is why the later items were not checked.
+                Check::SelectedObjects => it.outcome == Outcome::Failed,
+                check => !OF_THE_WHOLE_SELECTION.contains(&check),
+            });
         }
         if !changes.is_empty() && findings.iter().all(|it| it.outcome != Outcome::Failed) {
             findings.push(self.check_topology(&whole).await?);
@@ -102,7 +109,9 @@ impl Control {
     pub(super) async fn findings_of_settings(&self, mut task: TaskDefinition) -> Vec<Finding> {
         task.oracle.scan_values = false;
         let is_wanted = |finding: &Finding| match finding.check {
-            Check::SourceConnection | Check::DestinationConnection => finding.outcome == Outcome::Failed,
+            Check::SourceConnection | Check::DestinationConnection | Check::SourcePrivileges => {
+                finding.outcome == Outcome::Failed
+            }
             check => OF_THE_WHOLE_SELECTION.contains(&check),
         };
         self.findings_of(task).await.into_iter().filter(is_wanted).collect()
@@ -145,7 +154,7 @@ fn event(changes: &[ObjectChange]) -> String {
     let mut message = String::from("Changed the objects.");
     for alike in changes.chunk_by(|one, other| one.consequence == other.consequence) {
         let heading = match alike[0].consequence {
-            Consequence::Added => "Added",
+            Consequence::Added | Consequence::Restored => "Added",
             Consequence::Renamed => "Renamed",
             Consequence::CopiedAgain | Consequence::MergedInPlace => "To be copied again",
             Consequence::OtherOperations => "With other operations",

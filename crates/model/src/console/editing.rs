@@ -48,6 +48,8 @@ impl SettingsForm {
 #[serde(rename_all = "snake_case")]
 pub enum Consequence {
     Added,
+    /// It was removed or renamed by a change that no run has taken up, and is back.
+    Restored,
     /// It arrives in another table than before.
     Renamed,
     /// Its filter or its columns have changed.

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use penstock_model::{DatabaseSelection, NameCase};
 
+use super::super::binding::binding;
 use super::super::selection::{Catalog, Object, Selection};
 use crate::api;
 use crate::components::{RefusalNotice, SearchBox, Select};
@@ -46,7 +47,7 @@ pub fn SampleTable(task: String, selection: Vec<DatabaseSelection>, chosen: RwSi
                 label=t("Try it on the first rows of")
                 id="sample-table"
                 options
-                value=create_slice(chosen, Option::clone, |chosen, table| *chosen = table)
+                value=binding(chosen)
             />
         </div>
         <Show when=has_many>

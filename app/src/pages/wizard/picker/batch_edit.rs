@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use leptos::prelude::*;
 
 use super::super::batch::{Action, Batch};
+use super::super::binding::binding;
 use super::super::faults::{Fault, Faults, faults};
 use super::super::selection::{Object, Operations, Selection};
 use super::super::windowed::windowed;
@@ -120,14 +121,14 @@ pub fn BatchDialog(state: PickerState) -> impl IntoView {
             wide=true
             request
             on_confirm=apply
-            on_close=move || state.editing.set(None)
+            on_close=state.on_close()
         >
             <div class="grid items-start gap-3 md:grid-cols-4">
                 <Select
                     label=t("Apply to")
                     id="batch-scope"
                     options=scopes
-                    value=create_slice(of_tables, |it| *it, |it, chosen| *it = chosen)
+                    value=binding(of_tables)
                 />
                 <Select label=t("Change") id="batch-action" options value=slice!(batch.action) />
                 {texts}

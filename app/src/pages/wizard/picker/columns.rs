@@ -142,7 +142,7 @@ pub fn ColumnsDialog(state: PickerState, object: Object) -> impl IntoView {
         None => list(),
     };
     view! {
-        <Dialog title action=t("Save") wide=true request on_confirm=save on_close=move || state.editing.set(None)>
+        <Dialog title action=t("Save") wide=true request on_confirm=save on_close=state.on_close()>
             {body}
         </Dialog>
     }

@@ -5,6 +5,7 @@ use leptos::task::spawn_local;
 use penstock_model::DatabaseKind;
 use penstock_model::console::preview::{ColumnSummary, FilterTrial, Mistake};
 
+use super::super::binding::binding;
 use super::super::editor::{Editor, insert_at_cursor};
 use super::super::selection::Object;
 use super::PickerState;
@@ -67,11 +68,11 @@ pub fn FilterDialog(state: PickerState, object: Object) -> impl IntoView {
         view! { <button type="button" class="column-chip" title=declared on:click=insert>{name}</button> }
     };
     view! {
-        <Dialog title action=t("Check and save") request on_confirm=save on_close=move || state.editing.set(None)>
+        <Dialog title action=t("Check and save") request on_confirm=save on_close=state.on_close()>
             <Editor
                 label=t("WHERE condition")
                 field=FIELD
-                value=create_slice(text, String::clone, |text, typed| *text = typed)
+                value=binding(text)
                 mistake=Signal::derive(move || outcome.get()?.err())
                 request
                 placeholder="status <> 'draft' AND total > 0"

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use leptos::wasm_bindgen::JsCast;
 use web_sys::HtmlInputElement;
 
+use super::super::binding::binding;
 use super::super::faults::name_fault;
 use super::super::selection::Object;
 use super::{PickerState, refuse};
@@ -54,11 +55,11 @@ pub fn NameDialog(state: PickerState, object: Object, merges: bool) -> impl Into
         ),
     };
     view! {
-        <Dialog title action=t("Save") request on_confirm=save on_close=move || state.editing.set(None)>
+        <Dialog title action=t("Save") request on_confirm=save on_close=state.on_close()>
             <TextField
                 label=t("Name at the destination")
                 field=FIELD
-                value=create_slice(name, String::clone, |name, typed| *name = typed)
+                value=binding(name)
                 request
                 hint=t("It is taken as written. Leave it empty for the source's name.")
             />

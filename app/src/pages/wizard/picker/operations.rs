@@ -22,7 +22,7 @@ pub fn OperationsDialog(state: PickerState, object: Object) -> impl IntoView {
     };
     let save = move || state.save(|selection| selection.set_operations(&object, chosen.get_untracked()));
     view! {
-        <Dialog title action=t("Save") request=Request::default() on_confirm=save on_close=move || state.editing.set(None)>
+        <Dialog title action=t("Save") request=Request::default() on_confirm=save on_close=state.on_close()>
             <p class="text-muted">{scope}</p>
             <OperationChoices chosen />
             <Show when=move || chosen.get() != Operations::default()>

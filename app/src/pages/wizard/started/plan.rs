@@ -58,6 +58,11 @@ pub fn PlanDialog(
 fn words(consequence: Consequence) -> (Tone, &'static str, &'static str) {
     match consequence {
         Consequence::Added => (Tone::Good, t("Added"), t("Created and copied. The other tables are not copied again.")),
+        Consequence::Restored => (
+            Tone::Good,
+            t("Restored"),
+            t("The task had not yet let it go. It is copied again only if its filter or columns differ."),
+        ),
         Consequence::Renamed => (
             Tone::Warn,
             t("Renamed"),

@@ -2,6 +2,7 @@ use leptos::prelude::*;
 use penstock_model::console::{SettingsForm, TaskSetup, WizardStep};
 use penstock_model::{Phase, TaskState};
 
+use super::super::binding::binding;
 use super::super::etl::Etl;
 use super::super::labels::{Classes, GroupAndTags};
 use super::super::settings::{Alerts, Charset, EnvironmentField, RetryTime};
@@ -90,7 +91,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
                     <TextField
                         label=t("Task name")
                         field="name"
-                        value=create_slice(name, String::clone, |name, typed| *name = typed)
+                        value=binding(name)
                         request
                     />
                     <EnvironmentField form />
