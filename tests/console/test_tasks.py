@@ -125,7 +125,7 @@ def test_a_lost_key_file_fails_the_task_until_its_passwords_are_entered(page, co
     steps.wait_until_equal(source, destination, database)
 
 
-def test_a_started_task_cannot_be_pointed_at_another_destination(console, source, destination, database):
+def test_a_started_task_cannot_be_pointed_at_other_servers(console, source, destination, database):
     task = steps.streaming_task(console, source, destination, database)
     form = {"name": "moved", "source": connection_form(source), "destination": connection_form(source)}
     with pytest.raises(Refused, match="not-stopped"):
@@ -133,7 +133,15 @@ def test_a_started_task_cannot_be_pointed_at_another_destination(console, source
     console.call("command_task", id=task, command="pause")
     with pytest.raises(Refused, match="no checkpoint"):
         console.call("reconnect_task", id=task, form=form)
-    assert steps.summary(console, task)["destination"] == f"127.0.0.1:{destination.port}"
+    form = {"name": "moved", "source": connection_form(destination), "destination": connection_form(destination)}
+    with pytest.raises(Refused, match="same server"):
+        console.call("reconnect_task", id=task, form=form)
+    kept = steps.summary(console, task)
+    assert [kept["source"], kept["destination"]] == [f"127.0.0.1:{server.port}" for server in (source, destination)]
+
+    form["source"] = {**connection_form(source), "host": "localhost"}
+    console.call("reconnect_task", id=task, form=form)
+    assert steps.summary(console, task)["source"] == f"localhost:{source.port}"
 
 
 def test_an_outage_is_shown_and_deleting_says_what_was_left(page, console, source, database, tmp_path_factory):

@@ -4,7 +4,7 @@ use penstock_model::{DatabaseKind, OracleDriver, Tls, TlsMode};
 
 use super::oracle_fields::{DriverField, InstanceFields};
 use super::{Dialog, FieldMessage, Select, TextField};
-use crate::language::t;
+use crate::language::{t, tf};
 use crate::remote::{Request, ask};
 use crate::{api, format};
 
@@ -154,23 +154,33 @@ pub fn SaveConnectionDialog(
     form: ConnectionForm,
     kinds: &'static [DatabaseKind],
     task: Option<String>,
+    /// The id and name of the saved connection that this one replaces.
+    #[prop(optional)]
+    replaces: Option<(i64, String)>,
     #[prop(into)] on_saved: Callback<()>,
     #[prop(into)] on_close: Callback<()>,
 ) -> impl IntoView {
-    let (name, form, request) = (RwSignal::new(String::new()), RwSignal::new(form), Request::default());
+    let (id, name) = replaces.unzip();
+    let title = name.as_ref().map_or(t("Save a connection").into(), |name| tf!("Edit {name}", name = name));
+    let (name, form, request) = (RwSignal::new(name.unwrap_or_default()), RwSignal::new(form), Request::default());
+    let remark = id.map(|_| t("Tasks that were set up with it keep their own copy, and are not affected."));
     let save = move || {
-        let saving = api::save_connection(name.get_untracked(), form.get_untracked(), task.clone());
+        let (name, form, task) = (name.get_untracked(), form.get_untracked(), task.clone());
         request.send(async move {
-            ask(saving).await?;
+            match id {
+                Some(id) => ask(api::operations::update_connection(id, name, form)).await?,
+                None => ask(api::save_connection(name, form, task)).await?,
+            }
             on_saved.try_run(());
             on_close.try_run(());
             Ok(())
         });
     };
     view! {
-        <Dialog title=t("Save a connection") action=t("Test and save") request on_confirm=save on_close>
+        <Dialog title action=t("Test and save") request on_confirm=save on_close>
             <TextField label=t("Name") field="connection.name" value=(name.into(), name.into()) request />
             <ConnectionFields side="connection" kinds form request />
+            {remark.map(|text| view! { <p class="text-muted">{text}</p> })}
         </Dialog>
     }
 }

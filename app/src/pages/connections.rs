@@ -6,10 +6,9 @@ use leptos::prelude::*;
 use penstock_model::console::{ConnectionForm, ConnectionUse, SavedConnection, TaskLink};
 
 use super::access::may_change;
-use crate::api::operations::{list_connection_uses, test_connection, update_connection};
+use crate::api::operations::{list_connection_uses, test_connection};
 use crate::components::{
-    ANY_KIND, ConnectionFields, Dialog, EmptyState, Icon, Notice, PageHeader, RefusalNotice, SaveConnectionDialog,
-    TextField, Tone, load,
+    ANY_KIND, Dialog, EmptyState, Icon, Notice, PageHeader, RefusalNotice, SaveConnectionDialog, Tone, load,
 };
 use crate::language::{t, tf};
 use crate::remote::{Live, Request, ask};
@@ -38,7 +37,10 @@ fn Page(saved: Vec<ConnectionUse>) -> impl IntoView {
             let form = ConnectionForm::default();
             view! { <SaveConnectionDialog form kinds=ANY_KIND task=None on_saved on_close /> }.into_any()
         }
-        Question::Edit(connection) => view! { <EditDialog connection on_saved on_close /> }.into_any(),
+        Question::Edit(SavedConnection { id, name, form }) => {
+            let replaces = (id, name);
+            view! { <SaveConnectionDialog form kinds=ANY_KIND task=None replaces on_saved on_close /> }.into_any()
+        }
         Question::Delete(connection) => view! { <DeleteDialog connection on_saved on_close /> }.into_any(),
     };
     let subtitle = t("Servers to pick in the wizard. Their passwords are stored encrypted.");
@@ -153,28 +155,6 @@ fn cells(ConnectionUse { connection, tasks }: ConnectionUse) -> AnyView {
         <td><ul class="text-xs leading-5">{named} {rest}</ul></td>
     }
     .into_any()
-}
-
-#[component]
-fn EditDialog(connection: SavedConnection, on_saved: Callback<()>, on_close: Callback<()>) -> impl IntoView {
-    let (id, title) = (connection.id, tf!("Edit {name}", name = connection.name));
-    let (name, form, request) = (RwSignal::new(connection.name), RwSignal::new(connection.form), Request::default());
-    let save = move || {
-        let saving = update_connection(id, name.get_untracked(), form.get_untracked());
-        request.send(async move {
-            ask(saving).await?;
-            on_saved.try_run(());
-            on_close.try_run(());
-            Ok(())
-        });
-    };
-    view! {
-        <Dialog title action=t("Test and save") request on_confirm=save on_close>
-            <TextField label=t("Name") field="connection.name" value=(name.into(), name.into()) request />
-            <ConnectionFields side="connection" kinds=ANY_KIND form request />
-            <p class="text-muted">{t("Tasks that were set up with it keep their own copy, and are not affected.")}</p>
-        </Dialog>
-    }
 }
 
 #[component]

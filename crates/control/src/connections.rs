@@ -5,9 +5,11 @@ use std::sync::Arc;
 use penstock_model::console::{
     ConnectionForm, ConnectionUse, ConnectionsForm, Connectivity, PasswordInput, SavedConnection, WizardStep,
 };
-use penstock_model::{EventLevel, ServerSummary, TaskDefinition, TaskState};
+use penstock_model::{Check, EventLevel, Outcome, Problem, ServerSummary, TaskDefinition, TaskState};
+use tokio::sync::MutexGuard;
 
 use crate::store::{ConnectionRecord, TaskRecord};
+use crate::topology::location;
 use crate::vault::Sealed;
 use crate::{Control, Error, runtime};
 
@@ -96,6 +98,8 @@ impl Control {
                 return Err(Error::field("source.host", "A started task keeps its type of source. Create a new task."));
             }
             let old_destination = task.form.connections.destination.address();
+            let servers = |task: &TaskRecord| sides(task).map(|(form, _)| location(&form));
+            let old_servers = servers(&task);
             control.set_connections(&mut task, form).await?;
             let connectivity = control.probe_both(&task).await?;
             if connectivity.holds() {
@@ -105,6 +109,10 @@ impl Control {
                 {
                     return Err(Error::field("destination.host", OTHER_DESTINATION));
                 }
+                let _starting = match servers(&task) == old_servers {
+                    true => None,
+                    false => Some(control.clear_for_servers(&task).await?),
+                };
                 control.store.put_task(&task).await?;
                 let ConnectionsForm { source, destination, .. } = &task.form.connections;
                 let message = format!("Connections set to {} and {}.", source.account(), destination.account());
@@ -113,6 +121,21 @@ impl Control {
             Ok(connectivity)
         })
         .await
+    }
+
+    /// Other servers may close a cycle, or be one and the same. No task starts while the guard is held.
+    async fn clear_for_servers(&self, task: &TaskRecord) -> Result<MutexGuard<'_, ()>, Error> {
+        let definition = self.definition(task)?;
+        let mut findings = Vec::new();
+        if definition.source.kind == definition.destination.kind {
+            runtime::precheck(&definition, self.data_dir.path(), |finding| findings.push(finding)).await;
+            findings.retain(|finding| finding.check == Check::SameDatabase);
+        }
+        let starting = self.starting.lock().await;
+        findings.push(self.check_topology(&definition).await?);
+        let Some(failed) = findings.into_iter().find(|it| it.outcome == Outcome::Failed) else { return Ok(starting) };
+        let remedy = "Check the addresses. To connect other servers, create a new task.".into();
+        Err(Problem { code: "precheck-blocks".into(), message: failed.found, remedy }.into())
     }
 
     pub(crate) async fn probe_both(&self, task: &TaskRecord) -> Result<Connectivity, Error> {

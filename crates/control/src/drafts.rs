@@ -13,6 +13,21 @@ use crate::store::TaskRecord;
 use crate::{Control, Error, now_ms, runtime};
 
 impl TaskRecord {
+    pub fn draft(form: TaskForm) -> Self {
+        Self {
+            id: uuid::Uuid::new_v4().to_string(),
+            created_at_ms: now_ms(),
+            state: TaskState::Draft,
+            form,
+            source_password: None,
+            destination_password: None,
+            reached: WizardStep::Connections,
+            precheck: None,
+            ignored: Vec::new(),
+            problem: None,
+        }
+    }
+
     pub fn require_draft(&self) -> Result<(), Error> {
         if self.state == TaskState::Draft { Ok(()) } else { Err(Error::NotADraft) }
     }
@@ -45,18 +60,7 @@ impl Control {
     pub async fn create_draft(&self) -> Result<String, Error> {
         let mut form = TaskForm::default();
         form.connections.name = Timestamp::now().strftime("sync-%Y%m%d-%H%M%S").to_string();
-        let task = TaskRecord {
-            id: uuid::Uuid::new_v4().to_string(),
-            created_at_ms: now_ms(),
-            state: TaskState::Draft,
-            form,
-            source_password: None,
-            destination_password: None,
-            reached: WizardStep::Connections,
-            precheck: None,
-            ignored: Vec::new(),
-            problem: None,
-        };
+        let task = TaskRecord::draft(form);
         self.store.put_task(&task).await?;
         Ok(task.id)
     }

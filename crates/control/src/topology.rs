@@ -119,7 +119,7 @@ impl Control {
 }
 
 /// `host:port`, and Oracle's instance.
-fn location(form: &ConnectionForm) -> String {
+pub(crate) fn location(form: &ConnectionForm) -> String {
     let endpoint = form.endpoint(Secret::default());
     let instance = endpoint.instance.as_ref().map(|instance| format!("/{}", instance.name()));
     endpoint.address() + &instance.unwrap_or_default()

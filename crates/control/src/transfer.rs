@@ -1,12 +1,12 @@
 //! Cloning a task, and its way to and from a task file.
 
 use penstock_model::console::{TaskForm, WizardStep};
-use penstock_model::{Endpoint, EventLevel, Secret, TaskDefinition, TaskState};
+use penstock_model::{Endpoint, EventLevel, Secret, TaskDefinition};
 use serde_json::Value;
 
 use crate::store::TaskRecord;
 use crate::task_file::{self, TaskFileError};
-use crate::{Control, Error, now_ms};
+use crate::{Control, Error};
 
 const FILE_FIELD: &str = "file";
 /// Leaves room for the suffix within the limit of a name.
@@ -53,18 +53,7 @@ impl Control {
 
 fn draft_of(mut form: TaskForm) -> TaskRecord {
     form.forget_its_past();
-    TaskRecord {
-        id: uuid::Uuid::new_v4().to_string(),
-        created_at_ms: now_ms(),
-        state: TaskState::Draft,
-        form,
-        source_password: None,
-        destination_password: None,
-        reached: WizardStep::Connections,
-        precheck: None,
-        ignored: Vec::new(),
-        problem: None,
-    }
+    TaskRecord::draft(form)
 }
 
 /// Edits the text, since a `Value` would lose the order of the fields. No string holds a bare line break.
