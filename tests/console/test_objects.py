@@ -256,7 +256,7 @@ def test_a_change_can_be_undone_and_names_a_table_that_is_gone(console, source, 
     task = steps.draft(console, source, destination, database)
     console.call("save_draft", id=task, part={"objects": {"selection": select("items", "b")}})
     steps.start(console, task)
-    wait_for(lambda: steps.summary(console, task)["tables_ready"] == 2, "both tables")
+    wait_for(lambda: (it := steps.summary(console, task))["stage"] == "stream" and it["tables_ready"], "both tables")
     console.call("command_task", id=task, command="pause")
     console.call("set_objects", id=task, selection=select("items"), accepted=[])
     console.call("set_objects", id=task, selection=select("items", "b"), accepted=[])

@@ -82,7 +82,7 @@ impl TaskAlerts {
     pub async fn new(task: &TaskDefinition, data_dir: &Path) -> Result<Self, Problem> {
         // Not in the task's own folder, whose existence says that the task has started.
         let name: String = Sha256::digest(task.id()).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
-        let file = data_dir.join("alerts").join(name).with_extension("json");
+        let file = data_dir.join("alerts").join(name).with_extension("v1.json");
         let open: Option<Open> = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let task = Watched {
             id: task.id().into(),
