@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod operations;
+pub mod proof;
 pub mod wizard;
 
 use leptos::prelude::*;

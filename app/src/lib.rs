@@ -2,14 +2,16 @@
 
 mod api;
 mod components;
+mod cutover_report;
 pub mod format;
 mod language;
 mod pages;
-mod paths;
+pub mod paths;
 mod remote;
 #[cfg(feature = "ssr")]
 mod shell;
 
+pub use cutover_report::cutover_text;
 #[cfg(feature = "ssr")]
 pub use language::bundle::catalog_script;
 use leptos::prelude::*;
@@ -21,7 +23,10 @@ pub use paths::{assessment_script, task_file};
 pub use shell::shell;
 
 use crate::components::Layout;
-use crate::pages::{Connections, NotFound, Task, TaskConnections, TaskList, TaskMapping, TopologyPage, access, wizard};
+use crate::pages::{
+    Connections, Cutover, NotFound, Task, TaskConnections, TaskList, TaskMapping, TopologyPage, VerificationPage,
+    access, wizard,
+};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -47,6 +52,8 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/tasks/:id/setup/review") view=wizard::ReviewStep ssr=whole() />
                     <Route path=path!("/tasks/:id/objects") view=wizard::TaskObjects ssr=whole() />
                     <Route path=path!("/tasks/:id/settings") view=wizard::TaskSettings ssr=whole() />
+                    <Route path=path!("/tasks/:id/verification") view=VerificationPage ssr=whole() />
+                    <Route path=path!("/tasks/:id/cutover") view=Cutover ssr=whole() />
                     <Route path=path!("/sign-in") view=access::SignIn ssr=whole() />
                     <Route path=path!("/account") view=access::Account ssr=whole() />
                     <Route path=path!("/users") view=access::Users ssr=whole() />

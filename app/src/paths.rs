@@ -34,6 +34,14 @@ pub fn task_mapping(id: &str) -> String {
     format!("/tasks/{id}/mapping")
 }
 
+pub fn verification(id: &str) -> String {
+    format!("/tasks/{id}/verification")
+}
+
+pub fn cutover(id: &str) -> String {
+    format!("/tasks/{id}/cutover")
+}
+
 /// A download, so a link to it needs the `download` attribute.
 pub fn task_file(id: &str) -> String {
     format!("/console/read_task_file?id={id}")
@@ -41,6 +49,18 @@ pub fn task_file(id: &str) -> String {
 
 pub fn assessment_script(id: &str) -> String {
     format!("/tasks/{id}/assessment.sql")
+}
+
+pub fn repair_script(id: &str) -> String {
+    format!("/tasks/{id}/repair.sql")
+}
+
+pub fn skipped_rows(id: &str) -> String {
+    format!("/tasks/{id}/skipped.csv")
+}
+
+pub fn cutover_report(id: &str) -> String {
+    format!("/tasks/{id}/cutover.txt")
 }
 
 pub fn wizard(id: &str, step: WizardStep) -> String {

@@ -1,6 +1,6 @@
 use std::io;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use leptos::config::errors::LeptosConfigError;
@@ -53,6 +53,18 @@ pub enum Failure {
         "not everything will be created: {0}\nThe task file's \"ddl\" list takes edits of what cannot be translated."
     )]
     NotAllCreated(String),
+    #[error("the two ends differ")]
+    Different,
+    #[error("could not tell whether both ends are equal")]
+    Undecided,
+    #[error("{0} {1}")]
+    Url(&'static str, penstock_control::task_file::UrlError),
+    #[error("cannot write {}: {cause}", path.display())]
+    Output { path: PathBuf, cause: io::Error },
+    #[error("the task was not cut over\n`penstock run` goes on from its checkpoint.")]
+    NotCutOver,
+    #[error("the self-test failed\nIts report is in {}.", .0.display())]
+    SelftestFailed(PathBuf),
     /// The command does not apply to the task.
     #[error(transparent)]
     WrongTask(Problem),
@@ -74,6 +86,10 @@ impl Failure {
         }
     }
 
+    pub fn of_output(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Output { path: path.into(), cause }
+    }
+
     /// 2 when the command or its file is at fault, as with clap's own errors.
     pub fn exit_code(&self) -> ExitCode {
         match self {
@@ -84,6 +100,9 @@ impl Failure {
             | Self::Password(_)
             | Self::Tls { .. }
             | Self::NoContacts
+            | Self::Undecided
+            | Self::Url(..)
+            | Self::Output { .. }
             | Self::WrongTask(_) => ExitCode::from(2),
             _ => ExitCode::FAILURE,
         }

@@ -64,6 +64,23 @@ enum Command {
         #[command(flatten)]
         storage: Storage,
     },
+    /// Compare both ends, even while the source is written to. Exits with 0 if equal, 1 if different, 2 if it cannot tell
+    Verify(commands::Verifying),
+    /// Run a task to its end: verify, wait for the writes to stop, verify what has changed since, and finish
+    Cutover {
+        #[command(flatten)]
+        cutover: commands::CuttingOver,
+        #[command(flatten)]
+        storage: Storage,
+    },
+    /// Print the rows that a task has skipped, as CSV
+    Skipped {
+        /// The task file
+        #[arg(value_name = "TASK.json")]
+        task: PathBuf,
+    },
+    /// Prove Penstock on two servers, in scratch schemas, and write a report
+    Selftest(commands::Selftest),
     /// Send a test alert to each of a task's contacts
     TestAlerts {
         /// The task file
@@ -124,6 +141,10 @@ async fn main() -> ExitCode {
             commands::run(&task, &storage.data_dir, ignore_alerts, &terminal).await
         }
         Command::Precheck { task, json, storage } => commands::precheck(&task, &storage.data_dir, json).await,
+        Command::Verify(verifying) => commands::verify(verifying).await,
+        Command::Cutover { cutover, storage } => commands::cutover(cutover, &storage.data_dir, &terminal).await,
+        Command::Skipped { task } => commands::skipped(&task).await,
+        Command::Selftest(selftest) => commands::selftest(selftest).await,
         Command::Assess { task, json } => commands::assess(&task, json).await,
         Command::Mapping { task, json } => commands::mapping(&task, json).await,
         Command::Convert(conversion) => commands::convert(conversion),

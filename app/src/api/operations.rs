@@ -53,3 +53,9 @@ pub async fn update_connection(id: i64, name: String, form: ConnectionForm) -> R
 pub async fn test_connection(id: i64) -> Reply<ServerSummary> {
     reply(control()?.test_connection(id).await)
 }
+
+/// Without a key, every row of the table that is refused.
+#[server(prefix = "/console", endpoint = "skip_row", input = Json)]
+pub async fn skip_row(id: String, database: String, table: String, key: Option<String>) -> Reply<()> {
+    reply(control()?.skip_row(&id, penstock_model::RowSkip { database, table, key }).await)
+}

@@ -31,6 +31,7 @@ pub fn SettingsSummary(
     ];
     lines.extend(objects::changed(&objects.selection).map(|text| (t("Object settings"), text)));
     lines.push((t("Existing tables"), format::existing_tables(objects.existing_tables).into()));
+    lines.extend(form.binlog_start.iter().map(|start| (t("Stream starts at"), start.to_string())));
     lines.extend(oracle_lines(&form));
     lines.extend(distributions(&form));
     lines.extend(advanced_lines(&form));

@@ -95,7 +95,7 @@ pub fn TaskActions(
                             the task for good. It cannot be resumed.")}
                     </p>
                     {move || objects_at_finish(task.read().ddl)}
-                    <p class="text-muted">{t("For a cutover, stop the writes to the source first.")}</p>
+                    <p class="text-muted">{t("Stop the writes to the source first. The task's Cutover page also verifies both ends.")}</p>
                 </Dialog>
             }
             .into_any(),

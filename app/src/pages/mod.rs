@@ -1,17 +1,21 @@
 pub mod access;
 mod connections;
+mod cutover;
 mod not_found;
 mod task;
 mod task_connections;
 mod task_list;
 mod task_mapping;
 mod topology;
+mod verification;
 pub mod wizard;
 
 pub use connections::Connections;
+pub use cutover::Cutover;
 pub use not_found::NotFound;
 pub use task::Task;
 pub use task_connections::TaskConnections;
 pub use task_list::TaskList;
 pub use task_mapping::TaskMapping;
 pub use topology::TopologyPage;
+pub use verification::VerificationPage;

@@ -172,3 +172,35 @@ fn a_segment_of_format_1_opens() {
     assert_eq!(records[..3], [Record::Begin(begin), Record::Rows(every_kind_of_change()), Record::Commit]);
     assert!(matches!(&records[4], Record::Schema(change) if change.summary == "CREATE TABLE orders"));
 }
+
+fn all_records(folder: &Path) -> penstock_core::Result<Vec<Record>> {
+    let Some(writer) = Writer::open(folder, 1 << 20)? else { return Ok(Vec::new()) };
+    let mut reader = writer.log().read_after(Position::default())?;
+    std::iter::from_fn(|| reader.read().transpose()).collect()
+}
+
+/// Plain damage must give whole transactions of the original. With mended checksums it reaches the decoders.
+#[test]
+fn no_segment_panics_or_gives_other_rows() {
+    let (folder, whole) = (tempfile::tempdir().unwrap(), include_bytes!("../fixtures/format-1.log"));
+    let read = |bytes: &[u8]| {
+        fs::write(segment::path(folder.path(), 0), bytes).unwrap();
+        all_records(folder.path()).unwrap_or_default()
+    };
+    let original = read(whole);
+    assert_eq!(original.len(), 6);
+    let body = |at: usize| Some(at + 8..at + 8 + u32::from_le_bytes(whole.get(at..at + 4)?.try_into().ok()?) as usize);
+    let bodies: Vec<_> = std::iter::successors(body(12), |last| body(last.end)).collect();
+    for seed in 0..std::env::var("PENSTOCK_FUZZ_ROUNDS").map_or(1000, |it| it.parse().unwrap()) {
+        let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), whole.to_vec());
+        let body = random.choice(&bodies).unwrap().clone();
+        for _ in 0..random.u8(1..4) {
+            bytes[random.usize(body.start - 8..body.end)] = if random.bool() { random.u8(..) } else { 0xFF };
+        }
+        let records = read(&bytes);
+        assert!(original.starts_with(&records) && records.last().is_none_or(|it| *it == Record::Commit), "{seed}");
+        let checksum = crc32fast::hash(&bytes[body.clone()]).to_le_bytes();
+        bytes[body.start - 4..body.start].copy_from_slice(&checksum);
+        read(&bytes);
+    }
+}

@@ -3,7 +3,7 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use penstock_core::{Bookmark, Catalog, Result, SchemaChange};
+use penstock_core::{Bookmark, Catalog, Result, SchemaChange, failpoint};
 
 use crate::record::{self, Begin, Frame, Opening, Record};
 use crate::shared::{End, SegmentStart};
@@ -154,7 +154,9 @@ impl Writer {
             record::put_schema(&mut pending, change)?;
         }
         record::put_commit(&mut pending)?;
+        failpoint("log-before-append");
         self.file.write_all(&pending)?;
+        failpoint("log-after-append");
         self.torn = false;
         Ok(spilled + pending.len() as u64)
     }
@@ -173,6 +175,7 @@ impl Writer {
         self.file.sync_data()?;
         let End { address, position } = self.log.end();
         let (file, length) = segment::create(self.log.folder(), address, &self.state)?;
+        failpoint("log-new-segment");
         (self.file, self.segment, self.segment_body) = (file, address, address + length);
         self.log.segments().push_back(SegmentStart { address, position });
         self.log.publish(End { address: self.segment_body, position });

@@ -8,12 +8,14 @@ use penstock_model::{EventLevel, Problem, TaskDefinition, TaskEvent, TaskState};
 
 use crate::access::Access;
 use crate::assessments::Assessed;
+use crate::cutover::Guided;
 use crate::data_dir::DataDir;
 use crate::prechecks::LivePrecheck;
 use crate::run::Run;
 use crate::store::{Store, TaskHead, TaskRecord};
 use crate::topology::Resolver;
 use crate::vault::Vault;
+use crate::verifications::Verifying;
 use crate::{Error, OpenError, now_ms};
 
 /// One server's tasks and saved connections.
@@ -25,6 +27,8 @@ pub struct Control {
     pub(crate) runs: ByTask<Run>,
     pub(crate) prechecks: ByTask<LivePrecheck>,
     pub(crate) assessments: ByTask<Arc<Assessed>>,
+    pub(crate) verifications: ByTask<Verifying>,
+    pub(crate) cutovers: ByTask<Guided>,
     /// How runs ended, until the store has taken it. A full disk fails a task and the store together.
     pub(crate) outcomes: ByTask<(TaskState, Option<Problem>)>,
     pub(crate) resolver: Resolver,
@@ -67,6 +71,8 @@ impl Control {
             runs: ByTask::default(),
             prechecks: ByTask::default(),
             assessments: ByTask::default(),
+            verifications: ByTask::default(),
+            cutovers: ByTask::default(),
             outcomes: ByTask::default(),
             resolver: Resolver::default(),
             starting: tokio::sync::Mutex::default(),

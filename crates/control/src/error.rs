@@ -46,6 +46,14 @@ pub enum Error {
     NoSuchTable(String),
     #[error("A table can be copied again only by a task with the full copy that has started and not finished.")]
     CannotRecopy,
+    #[error("The task has not been started.")]
+    NotStarted,
+    #[error("A verification of this task is under way.")]
+    Verifying,
+    #[error("Only a task that is running and has reached its stream can be cut over.")]
+    CannotCutOver,
+    #[error("The task has not been verified in full since it last started.")]
+    NotVerified,
     #[error("There is no such saved connection.")]
     NoSuchConnection,
     #[error("The {0} has changed since the page showed it.")]
@@ -94,6 +102,10 @@ impl From<Error> for Problem {
             }
             Error::NoSuchTable(_) => ("no-such-table", "It may have been dropped or renamed. Look at the list again."),
             Error::CannotRecopy => ("cannot-recopy", "Create a task that copies this table."),
+            Error::NotStarted => ("not-started", "Complete its setup, and start it."),
+            Error::Verifying => ("verifying", "Let it end, or stop it."),
+            Error::CannotCutOver => ("cannot-cut-over", "Resume the task, and let its copy end."),
+            Error::NotVerified => ("not-verified", "Verify in full first."),
             Error::NoSuchConnection => ("no-such-connection", "It may have been deleted. Look at the list again."),
             Error::WrongState(_) => ("wrong-state", "Its state has changed meanwhile. Look at it again."),
             Error::DdlChanged(_) => ("ddl-changed", "Look at it again, and decide anew."),

@@ -57,10 +57,22 @@ impl Control {
             return Ok(progress);
         }
         let live = run.map(|run| run.handle.progress()).unwrap_or_default();
-        let Progress { stage, tables, backlog_bytes, needed_logs, values_rounded, ddl, .. } =
-            self.store.progress(id).await?;
+        let Progress {
+            stage, tables, backlog_bytes, needed_logs, values_rounded, ddl, refused_row, rows_skipped, ..
+        } = self.store.progress(id).await?;
         let needed_logs = live.needed_logs.clone().or(needed_logs);
-        Ok(Progress { stage: stage.max(live.stage), tables, backlog_bytes, needed_logs, values_rounded, ddl, ..live })
+        let stage = stage.max(live.stage);
+        Ok(Progress {
+            stage,
+            tables,
+            backlog_bytes,
+            needed_logs,
+            values_rounded,
+            ddl,
+            refused_row,
+            rows_skipped,
+            ..live
+        })
     }
 }
 
@@ -102,6 +114,8 @@ fn summarize(task: TaskHead, progress: &Progress, run: Option<&Run>) -> TaskSumm
         needed_logs: progress.needed_logs.clone().filter(|_| task.state != TaskState::Finished),
         values_rounded: progress.values_rounded,
         ddl: DdlCounts::of_progress(&progress.ddl),
+        refused_row: progress.refused_row.clone().filter(|_| task.problem.is_some() || retry.is_some()),
+        rows_skipped: progress.rows_skipped,
         retry,
         problem: task.problem,
     }

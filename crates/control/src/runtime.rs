@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use penstock_core::{Destination, ErrorKind, Source};
 use penstock_engine::Task;
-pub use penstock_engine::{Ending, Monitor as Handle};
+pub use penstock_engine::{Ending, Monitor as Handle, Verifier, Wishes};
 use penstock_model::{
     Check, DatabaseKind, DatabaseSummary, Endpoint, FieldError, Finding, Outcome, Problem, ServerSummary, TableMapping,
     TaskDefinition, Throttle,
@@ -21,14 +21,14 @@ const READABLE_FOLDER_CHARS: usize = 48;
 
 pub(crate) fn source(task: &TaskDefinition, folder: &Path, handle: &Handle) -> Box<dyn Source> {
     match task.source.kind {
-        DatabaseKind::Mysql => Box::new(MysqlSource::new(task.source.clone())),
+        DatabaseKind::Mysql => Box::new(MysqlSource::new(task.source.clone()).starting_at(task.binlog_start.clone())),
         DatabaseKind::Oracle => {
             Box::new(OracleSource::new(task.clone(), destination(task), folder.into(), Box::new(handle.clone())))
         }
     }
 }
 
-fn destination(task: &TaskDefinition) -> Box<dyn Destination> {
+pub(crate) fn destination(task: &TaskDefinition) -> Box<dyn Destination> {
     Box::new(MysqlDestination::new(task))
 }
 
@@ -138,4 +138,10 @@ pub async fn run(task: TaskDefinition, data_dir: PathBuf, handle: Handle) -> Res
     let folder = task_folder(&task, &data_dir);
     let (source, destination) = (source(&task, &folder, &handle), destination(&task));
     Ok(penstock_engine::run(Task::new(task, source, destination, folder, handle)).await?)
+}
+
+/// `scratch` is for its temporary files, which hold rows.
+pub fn verifier(task: &TaskDefinition, scratch: &Path) -> Verifier {
+    let handle = Handle::new().0;
+    Verifier::new(Task::new(task.clone(), source(task, scratch, &handle), destination(task), scratch.into(), handle))
 }

@@ -2,6 +2,7 @@
 
 mod events;
 mod heads;
+mod proofs;
 mod readings;
 
 use std::path::Path;

@@ -35,6 +35,7 @@ impl Control {
     /// Stops every run and leaves its state as it is, for the next server.
     pub async fn shut_down(&self) {
         self.prechecks.lock().clear();
+        self.verifications.lock().values().for_each(|verifying| verifying.stop.cancel());
         let runs: Vec<Run> = self.runs.lock().values().cloned().collect();
         runs.iter().for_each(|run| run.handle.stop());
         for run in runs {
@@ -86,6 +87,7 @@ impl Control {
         self.change(id, |control, task| async move {
             control.prechecks.lock().remove(&task.id);
             control.forget_assessment(&task.id);
+            control.forget_verification(&task.id).await;
             control.stop_run(&task.id).await;
             // The record goes first: a task must never run again once its checkpoints are gone.
             control.store.delete_task(&task.id).await?;
@@ -191,6 +193,7 @@ impl Control {
             control.record_events(&id, &batch).await;
             control.save_progress(&id, run.progress()).await;
             control.save_outcome(&id, outcome, is_after_finish).await;
+            control.end_cutover(&id).await;
             control.runs.lock().remove(&id);
             control.runs_have_changed();
         });

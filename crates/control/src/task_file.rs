@@ -1,5 +1,8 @@
 //! Reads a task file, and fills in `${VARIABLE}` in its two URLs.
 
+#[cfg(test)]
+mod fuzz;
+
 use std::env::{self, VarError};
 use std::fmt;
 use std::fs::File;
@@ -62,7 +65,7 @@ impl Mistake {
 
 /// No message repeats a variable's value, or text of the URL that is not plainly a variable's name.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-enum UrlError {
+pub enum UrlError {
     #[error("the environment variable {0} is not set; set it, or write the value in the file")]
     Unset(String),
     #[error("the environment variable {0} is not UTF-8 text")]
@@ -91,6 +94,25 @@ pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>
 pub fn read(path: &Path) -> Result<TaskDefinition, TaskFileError> {
     let bytes = read_at_most(path, MAX_BYTES)?.ok_or(TaskFileError::TooLarge)?;
     parse(&String::from_utf8(bytes)?, &|name| env::var(name))
+}
+
+/// A URL as a task file may have it, with variables.
+pub fn endpoint(url: &str) -> Result<Endpoint, UrlError> {
+    Ok(expand(url, &|name| env::var(name))?.parse()?)
+}
+
+/// The task as a file, with a variable in place of each password.
+pub fn text(task: &TaskDefinition) -> serde_json::Result<String> {
+    let text = with_variable(&serde_json::to_string_pretty(task)?, "source", &task.source);
+    Ok(with_variable(&text, "destination", &task.destination) + "\n")
+}
+
+/// Edits the text, since a `Value` would lose the order of the fields. No string holds a bare line break.
+fn with_variable(text: &str, side: &str, endpoint: &Endpoint) -> String {
+    let line = |url: String| format!("\n  \"{side}\": {}", serde_json::Value::String(url));
+    let url = endpoint.to_string();
+    let with_password = url.replacen('@', &format!(":${{{}_PASSWORD}}@", side.to_uppercase()), 1);
+    text.replacen(&line(url), &line(with_password), 1)
 }
 
 pub(crate) fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, TaskFileError> {

@@ -1,7 +1,7 @@
 //! Cloning a task, and its way to and from a task file.
 
 use penstock_model::console::{TaskForm, WizardStep};
-use penstock_model::{Endpoint, EventLevel, Secret, TaskDefinition};
+use penstock_model::{EventLevel, Secret, TaskDefinition};
 use serde_json::Value;
 
 use crate::store::TaskRecord;
@@ -18,6 +18,7 @@ impl Control {
         let TaskRecord { mut form, source_password, destination_password, reached, .. } = self.task(id).await?;
         let original = form.connections.name.trim().to_owned();
         form.connections.name = original.chars().take(CLONED_NAME_CHARS).collect::<String>() + " (copy)";
+        form.binlog_start = None;
         let reached = reached.min(WizardStep::Precheck);
         let clone = TaskRecord { source_password, destination_password, reached, ..draft_of(form) };
         self.store.put_task(&clone).await?;
@@ -27,12 +28,16 @@ impl Control {
 
     /// Returns the id of a draft with the file's settings. It is a task of its own, whatever id the file has.
     pub async fn import_task(&self, text: &str) -> Result<String, Error> {
-        let mut form = TaskForm::of(read_without_environment(text)?);
+        self.draft_from(read_without_environment(text)?, "Imported from a task file.").await
+    }
+
+    pub(crate) async fn draft_from(&self, task: TaskDefinition, origin: &str) -> Result<String, Error> {
+        let mut form = TaskForm::of(task);
         let connections = std::mem::take(&mut form.connections);
         let mut task = draft_of(form);
         self.set_connections(&mut task, connections).await?;
         self.store.put_task(&task).await?;
-        self.note(&task.id, EventLevel::Info, "Imported from a task file.").await;
+        self.note(&task.id, EventLevel::Info, origin).await;
         Ok(task.id)
     }
 
@@ -44,24 +49,14 @@ impl Control {
         let task = form.definition(id, Secret::default(), Secret::default());
         Error::unless_empty(task.field_errors())?;
         let task = TaskDefinition { id: None, ..task };
-        let text = serde_json::to_string_pretty(&task).map_err(|cause| Error::field(FILE_FIELD, cause.to_string()))?;
-        let text = with_variable(&text, "source", &task.source);
-        let text = with_variable(&text, "destination", &task.destination);
-        Ok((task.name, text + "\n"))
+        let text = task_file::text(&task).map_err(|cause| Error::field(FILE_FIELD, cause.to_string()))?;
+        Ok((task.name, text))
     }
 }
 
 fn draft_of(mut form: TaskForm) -> TaskRecord {
     form.forget_its_past();
     TaskRecord::draft(form)
-}
-
-/// Edits the text, since a `Value` would lose the order of the fields. No string holds a bare line break.
-fn with_variable(text: &str, side: &str, endpoint: &Endpoint) -> String {
-    let line = |url: String| format!("\n  \"{side}\": {}", Value::String(url));
-    let url = endpoint.to_string();
-    let with_password = url.replacen('@', &format!(":${{{}_PASSWORD}}@", side.to_uppercase()), 1);
-    text.replacen(&line(url), &line(with_password), 1)
 }
 
 /// The server's environment is not the user's to read, so a password that is a variable is left to be typed.

@@ -13,6 +13,15 @@ pub enum RowChange {
 }
 
 impl RowChange {
+    /// The row before it, and the row after it.
+    pub fn images(&self) -> (Option<&Row>, Option<&Row>) {
+        match self {
+            Self::Insert(row) => (None, Some(row)),
+            Self::Update { before, after } => (Some(before), Some(after)),
+            Self::Delete(row) => (Some(row), None),
+        }
+    }
+
     /// Of the row that it leaves, or else removes.
     pub fn data_bytes(&self) -> usize {
         let (Self::Insert(row) | Self::Update { after: row, .. } | Self::Delete(row)) = self;

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use penstock_model::BinlogPosition;
 
-use crate::{Charset, ForeignKey, Result, Row, RowChange, SourceObject, Statement, Table, TableDefinition, TableName};
+use crate::{
+    Charset, ForeignKey, Inspector, Result, Row, RowChange, SourceObject, Statement, Table, TableDefinition, TableName,
+};
 
 /// The right to write for a task. A newer claim ends it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +59,21 @@ pub enum Write {
     One { change: RowChange, cascades: bool },
 }
 
+impl Write {
+    /// `None` for a write of one row.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let (rows, kind): (_, fn(Vec<Row>) -> Self) = match self {
+            Self::Insert(rows) => (rows, Self::Insert),
+            Self::InsertMissing(rows) => (rows, Self::InsertMissing),
+            Self::Upsert(rows) => (rows, Self::Upsert),
+            Self::Delete(keys) => (keys, Self::Delete),
+            Self::One { .. } => return None,
+        };
+        let (first, second) = rows.split_at(rows.len() / 2);
+        (!first.is_empty()).then(|| [kind(first.to_vec()), kind(second.to_vec())])
+    }
+}
+
 /// Which of a table's secondary indexes are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Indexes {
@@ -95,6 +113,12 @@ pub trait Destination: Send + Sync {
 
     async fn connect(&self, claim: &Claim) -> Result<Box<dyn DestinationSession>>;
 
+    /// Needs no claim, and disturbs no runner.
+    async fn inspect(&self, task: &str) -> Result<Box<dyn Inspector>>;
+
+    /// The end of its own log, if it shows one.
+    async fn log_position(&self) -> Result<Option<BinlogPosition>>;
+
     async fn has_checkpoint(&self, task: &str) -> Result<bool>;
 
     async fn remove_checkpoint(&self, task: &str) -> Result<()>;
@@ -110,6 +134,9 @@ pub trait DestinationSession: Send {
 
     /// Runs the writes in order, in the open transaction or a new one. No value is stored other than as given.
     /// Returns, for each write, how many of its rows were already there.
+    ///
+    /// After an error that [blames a row](crate::ErrorKind::blames_a_row), none of the writes has happened, and the
+    /// session can go on.
     async fn write(&mut self, writes: &[(Target, Write)]) -> Result<Vec<u64>>;
 
     /// The rows that have these values of the identity, as the writes so far have left them.

@@ -21,6 +21,8 @@ pub enum ErrorKind {
     DestinationRefused,
     /// The destination refused DDL because of an index that it has or lacks.
     IndexesDiffer,
+    /// The destination refused a row for its values, as a constraint does.
+    RowRefused,
     ValueChanged,
     /// A source value has no equal in the column's mapped type.
     ValueDoesNotFit,
@@ -40,6 +42,8 @@ pub enum ErrorKind {
     EditFailed,
     CopyNeeded,
     SourceChanged,
+    /// Another server answers at the source's address, and capture has yet to find its place there.
+    SourceMoved,
     TaskChanged,
     /// The names, columns, filter or script that the user chose do not fit a table.
     SettingsMismatch,
@@ -47,6 +51,8 @@ pub enum ErrorKind {
     CheckpointUnusable,
     Disk,
     ChangeLogDamaged,
+    /// A verification cannot come to a verdict.
+    Undecided,
     Internal,
 }
 
@@ -72,9 +78,16 @@ impl ErrorKind {
             | Self::HistoryGone
             | Self::DestinationRefused
             | Self::IndexesDiffer
+            | Self::RowRefused
+            | Self::SourceMoved
             | Self::Disk => Some(RetryClass::Other),
             _ => None,
         }
+    }
+
+    /// Whether a write would have gone through without one of its rows.
+    pub fn blames_a_row(self) -> bool {
+        matches!(self, Self::RowRefused | Self::ValueChanged | Self::RowTooLarge)
     }
 
     fn code_and_remedy(self) -> (&'static str, &'static str) {
@@ -89,7 +102,7 @@ impl ErrorKind {
             ),
             Self::Tls => ("tls", "Check the TLS mode and the certificate files against the server's TLS set-up."),
             Self::SourceRefused => ("source-refused", "Mend the cause at the source, then resume the task."),
-            Self::DestinationRefused | Self::IndexesDiffer => {
+            Self::DestinationRefused | Self::IndexesDiffer | Self::RowRefused => {
                 ("destination-refused", "Mend the cause at the destination, then resume the task.")
             }
             Self::ValueChanged => (
@@ -142,7 +155,7 @@ impl ErrorKind {
                 "copy-needed",
                 "Make a new task with the schema and full phases, into a destination that lacks the table.",
             ),
-            Self::SourceChanged => (
+            Self::SourceChanged | Self::SourceMoved => (
                 "source-changed",
                 "Point the task at its original source and resume it, or copy again with a new task.",
             ),
@@ -161,6 +174,7 @@ impl ErrorKind {
                 "change-log-damaged",
                 "Remove the task's change log folder and resume: capture starts again from the checkpoint.",
             ),
+            Self::Undecided => ("undecided", "Let the task catch up, then verify again."),
             Self::Internal => ("internal", "This is a fault in Penstock. Resume the task, and report this message."),
         }
     }

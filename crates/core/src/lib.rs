@@ -4,7 +4,9 @@ mod catalog;
 mod change;
 mod destination;
 mod error;
+mod failpoint;
 mod filter;
+mod inspector;
 mod object;
 mod position;
 mod selection;
@@ -18,11 +20,15 @@ pub use destination::{
     Claim, Destination, DestinationSession, DestinationTraits, Edit, Fit, Indexes, Occupancy, Target, Write,
 };
 pub use error::{Error, ErrorKind, Result, RetryClass};
+pub use failpoint::failpoint;
 pub use filter::{FilterCases, FilterPart, RowFilter};
+pub use inspector::{Inspector, SchemaFindings, Share};
 pub use object::{Objects, SourceObject, checksum};
 pub use position::{Bookmark, Position};
 pub use selection::Selection;
-pub use source::{Bound, ChangeSink, Head, History, Observer, Slice, Source, SourceSession, Survey, TransactionId};
+pub use source::{
+    Bound, ChangeSink, Head, History, Observer, Slice, Source, SourceSession, Survey, TransactionId, gather,
+};
 pub use table::{
     Charset, Column, ColumnType, ForeignKey, Key, KeyKind, KeyPart, Origin, ReferentialAction, Table, TableDefinition,
     TableName, same_identifier,

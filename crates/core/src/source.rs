@@ -103,6 +103,9 @@ pub trait SourceSession: Send {
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()>;
 
+    /// The rows that the server finds under these values of the table's identity.
+    async fn read_keys(&mut self, table: &Table, keys: &[Row], batches: mpsc::Sender<Vec<Row>>) -> Result<()>;
+
     /// For each row, whether a read with the filter would return it. The filter's columns must not be `Unlogged`.
     /// It reads no table, so it also answers for a layout that the source no longer has.
     async fn matches(&mut self, table: &Table, filter: &RowFilter, rows: &[&Row]) -> Result<Vec<bool>>;
@@ -126,6 +129,21 @@ pub trait History: Send {
 
     /// The rows that have these values of the table's identity.
     async fn rows_at(&mut self, table: &Table, keys: &[Row], at: Position, to: mpsc::Sender<Vec<Row>>) -> Result<()>;
+}
+
+/// The rows of a read that sends them in batches. For a bounded number.
+pub async fn gather<Read: Future<Output = Result<()>>>(
+    read: impl FnOnce(mpsc::Sender<Vec<Row>>) -> Read,
+) -> Result<Vec<Row>> {
+    let (batches, mut queue) = mpsc::channel(1);
+    let gathering = async {
+        let mut rows = Vec::new();
+        while let Some(batch) = queue.recv().await {
+            rows.extend(batch);
+        }
+        Ok(rows)
+    };
+    tokio::try_join!(read(batches), gathering).map(|((), rows)| rows)
 }
 
 /// Takes what a source has to show to the user.

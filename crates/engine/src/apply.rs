@@ -4,6 +4,7 @@ mod batch;
 mod cascades;
 mod ddl;
 mod decisions;
+mod failover;
 mod fold;
 mod reshaping;
 mod shaping;
@@ -18,12 +19,12 @@ pub(crate) use decisions::edit_failed;
 use penstock_changelog::{Begin, Reader, Record};
 use penstock_core::{
     Bookmark, DestinationSession, Position, Result, RowChange, RowChanges, SchemaChangeKind, SourceSession, TableName,
-    Target,
+    Target, Write, failpoint,
 };
 use penstock_model::{EventLevel, Operation, Stage};
 use tokio::time::Instant;
 
-use self::batch::Batch;
+use self::batch::{Batch, Mismatch};
 use self::cascades::Cascades;
 use self::tracker::Tracker;
 use crate::capture::Capture;
@@ -33,6 +34,7 @@ use crate::monitor::Lane;
 use crate::objects::Objects;
 use crate::pace::Limit;
 use crate::record::{Intake, TableRecord, TableState};
+use crate::refusals;
 use crate::schema::Schema;
 use crate::task::Attempt;
 
@@ -191,6 +193,9 @@ impl Applier<'_> {
         match record {
             Record::Begin(begin) => {
                 let position = begin.end.position;
+                if position.generation() > self.reached.0.position.generation() {
+                    self.follow_failover(&begin.end).await?;
+                }
                 self.close_windows(move |end| end < position).await?;
                 if let Some(committed_at_ms) = begin.committed_at_ms {
                     self.attempt.task.monitor.lag(|lag| lag.took_up(committed_at_ms, Instant::now()));
@@ -208,11 +213,16 @@ impl Applier<'_> {
                 let end = self.current.as_ref().map(|begin| begin.end.clone()).unwrap_or_default();
                 let change = self.reshape_schema_change(*change)?;
                 Objects::new(self.attempt, self.destination, self.checkpoint).make_way_for(&change.involved).await?;
+                self.attempt.task.monitor.note_changes(|changes| {
+                    let names = change.involved.iter().chain(change.tables.iter().map(|(name, _)| name));
+                    names.for_each(|name| changes.note_table(name));
+                });
                 self.release_orphans(&change).await?;
                 self.change_schema(&change, end.position).await?;
                 if change.kind == SchemaChangeKind::Objects || !self.checkpoint.objects().is_empty() {
                     self.objects_due.get_or_insert(Instant::now() + GATHER_OBJECT_CHANGES_FOR);
                 }
+                failpoint("ddl-done");
                 self.reached.0 = end;
                 self.commit().await?;
                 self.attempt.task.monitor.show(self.checkpoint, change.tables.iter().map(|(name, _)| name));
@@ -241,6 +251,12 @@ impl Applier<'_> {
         };
         let (intake, target) = (record.intake(position), shape.target(record.owned));
         self.uncommitted_bytes += rows.changes.iter().map(RowChange::weight).sum::<usize>();
+        self.attempt.task.monitor.note_changes(|changes| {
+            changes.note_rows(&shape.source, &rows.changes);
+            if rows.cascades && rows.changes.iter().any(|change| !matches!(change, RowChange::Insert(_))) {
+                self.cascades.descendants(&rows.table).iter().for_each(|child| changes.note_table(child));
+            }
+        });
         let rows = self.reshape_rows(&shape, rows).await?;
         self.checkpoint.count(&rows.table, |counters| {
             for change in &rows.changes {
@@ -271,14 +287,23 @@ impl Applier<'_> {
         let mut sealed = std::mem::take(&mut self.batch).seal();
         let unfinished = self.seal_trackers(&mut sealed, is_complete).await?;
         if !sealed.writes.is_empty() {
-            let found = self.destination.write(&sealed.writes).await?;
-            let is_lossy = |table: &TableName| {
+            let (task, found) = (&self.attempt.task, self.write_through(&sealed.writes).await?);
+            failpoint("rows-written");
+            for (target, write, mismatch) in sealed.mismatches(&found) {
+                let table = &target.layout.name;
                 let layout = self.checkpoint.tables().get(table).and_then(|record| record.layout.as_ref());
-                layout.is_some_and(|it| self.attempt.task.rules.shape(it).is_ok_and(|shape| shape.is_lossy()))
-            };
-            for (table, conflicts) in sealed.conflicts(&found, is_lossy)? {
-                self.checkpoint.count(table, |counters| counters.conflicts += conflicts);
-                *self.conflicts.entry(table.clone()).or_default() += conflicts;
+                match mismatch {
+                    // It is meant to differ.
+                    _ if layout.is_some_and(|it| task.rules.shape(it).is_ok_and(|shape| shape.is_lossy())) => {}
+                    Mismatch::Conflicts(conflicts) => {
+                        self.checkpoint.count(table, |counters| counters.conflicts += conflicts);
+                        *self.conflicts.entry(table.clone()).or_default() += conflicts;
+                    }
+                    Mismatch::RowMissing => {
+                        self.checkpoint.put(refusals::skip(task, target, write, batch::row_missing(&target.layout))?);
+                    }
+                    Mismatch::AddressesMoved => return Err(batch::row_missing(&target.layout)),
+                }
             }
         }
         for (target, tracker, rows) in unfinished {
@@ -290,6 +315,12 @@ impl Applier<'_> {
         Ok(())
     }
 
+    async fn write_through(&mut self, writes: &[(Target, Write)]) -> Result<Vec<Option<u64>>> {
+        let written = refusals::write(&self.attempt.task, self.destination, writes).await?;
+        written.skipped.into_iter().for_each(|entry| self.checkpoint.put(entry));
+        Ok(written.found)
+    }
+
     /// Only between transactions, or before a schema change.
     async fn commit(&mut self) -> Result<()> {
         self.write(true).await?;
@@ -299,6 +330,7 @@ impl Applier<'_> {
             self.checkpoint.put(Entry::Applied(bookmark.clone()));
         }
         let counted = self.checkpoint.commit(self.destination).await?;
+        failpoint("rows-committed");
         (self.uncommitted_bytes, self.committed_at) = (0, Instant::now());
         self.capture.log().release(*address)?;
         monitor.show(self.checkpoint, &counted);

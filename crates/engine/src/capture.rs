@@ -72,6 +72,22 @@ impl Capture {
         Ok(writer.map(|writer| Self::start(task, writer)))
     }
 
+    /// Gives up a damaged change log, provided that the source still has what follows the checkpoint.
+    pub async fn discard_damaged(
+        running: &mut Option<Self>,
+        task: &Task,
+        checkpoint: &Checkpoint,
+        damage: &Error,
+    ) -> Result<()> {
+        require_logs(task, checkpoint, |gone| gone.context(format_args!("{damage}, and cannot be captured again")))
+            .await?;
+        if let Some(damaged) = running.take() {
+            damaged.stop().await;
+        }
+        task.monitor.event(EventLevel::Warning, format!("{damage}. Its changes are captured again from the source."));
+        Ok(())
+    }
+
     /// Makes sure that `running` captures what follows the checkpoint, with a new change log if need be.
     pub async fn align<'a>(
         running: &'a mut Option<Self>,
@@ -99,6 +115,7 @@ impl Capture {
     fn start(task: &Arc<Task>, writer: Writer) -> Self {
         let (task, log, stop) = (task.clone(), writer.log().clone(), CancellationToken::new());
         task.monitor.watch_log(Some(log.clone()));
+        task.note_server(&writer.resume_point().0);
         let (report, failure) = watch::channel(None);
         let (runtime, stopped) = (tokio::runtime::Handle::current(), stop.clone());
         let thread = tokio::task::spawn_blocking(move || {
@@ -203,11 +220,13 @@ impl ChangeSink for LogSink<'_> {
             self.advance(end);
             return Ok(());
         };
+        self.task.note_server(&end);
         self.writer.append_rows(spool, end, committed_at_ms)?;
         self.appended().await
     }
 
     async fn change_schema(&mut self, change: SchemaChange, end: Bookmark, committed_at_ms: i64) -> Result<()> {
+        self.task.note_server(&end);
         self.writer.append_schema_change(&change, end, committed_at_ms)?;
         self.appended().await
     }
@@ -218,6 +237,7 @@ impl ChangeSink for LogSink<'_> {
 
     fn tick(&mut self) -> Result<()> {
         if let Some(end) = self.held.take() {
+            self.task.note_server(&end);
             self.writer.append_position(end)?;
         }
         if self.synced.elapsed() > SYNC_EVERY {

@@ -7,7 +7,7 @@ use penstock_core::{
     Bookmark, Catalog, Charset, DestinationSession, Edit, ErrorKind, ForeignKey, Position, Result, Selection, Table,
     TableName,
 };
-use penstock_model::{NameCase, Phase, Recopy};
+use penstock_model::{Handover, NameCase, Phase, Recopy, SkippedRow};
 use penstock_transform::shape::Settings;
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,8 @@ pub(crate) enum Entry {
     Object(ObjectRecord),
     /// Every row has arrived, and none may follow: the destination is about to get its triggers.
     Finished,
+    Handover(Handover),
+    Skipped(SkippedRow),
 }
 
 fn table_prefix(name: &TableName) -> String {
@@ -65,6 +67,12 @@ fn object_name(id: &str) -> String {
     format!("object/{}", serde_json::json!(id))
 }
 
+/// The same for a row that is refused again.
+pub(crate) fn skipped_name(it: &SkippedRow) -> String {
+    let key = serde_json::json!([it.row.database, it.row.table, it.row.key, it.is_delete]).to_string();
+    format!("skipped/{:08x}{:08x}", crc32fast::hash(key.as_bytes()), crc32fast::hash(it.values.as_bytes()))
+}
+
 impl Entry {
     pub fn put(&self) -> Edit {
         let name = match self {
@@ -73,6 +81,8 @@ impl Entry {
             Self::Databases(_) => "databases".into(),
             Self::Intent(_) => "intent".into(),
             Self::Finished => "finished".into(),
+            Self::Handover(_) => "handover".into(),
+            Self::Skipped(row) => skipped_name(row),
             Self::Object(record) => object_name(&record.object.id()),
             Self::Table(name, _) => table_prefix(name) + "state",
             Self::Counters(name, _) => table_prefix(name) + "counters",
@@ -99,6 +109,8 @@ pub(crate) struct Checkpoint {
     slices: BTreeMap<TableName, Vec<DoneSlice>>,
     objects: BTreeMap<String, ObjectRecord>,
     is_finished: bool,
+    handover: Option<Handover>,
+    skipped: BTreeMap<String, SkippedRow>,
     edits: Vec<Edit>,
     counted: BTreeSet<TableName>,
 }
@@ -106,23 +118,31 @@ pub(crate) struct Checkpoint {
 impl Checkpoint {
     /// `None` for a task that has not begun.
     pub async fn load(destination: &mut dyn DestinationSession) -> Result<Option<Self>> {
-        let entries = destination.load_checkpoint().await?;
+        Self::whole(destination.load_checkpoint().await?)
+    }
+
+    pub fn whole(entries: Vec<(String, String)>) -> Result<Option<Self>> {
         if entries.is_empty() {
             return Ok(None);
         }
-        let unusable = |cause: String| ErrorKind::CheckpointUnusable.because(cause);
-        let mut checkpoint = Self::default();
-        for (name, value) in entries {
-            let entry = serde_json::from_str(&value);
-            checkpoint
-                .absorb(entry.map_err(|error| unusable(format!("Checkpoint entry {name} cannot be read: {error}")))?);
-        }
+        let checkpoint = Self::part(entries)?;
         match checkpoint.header.version {
             FORMAT_VERSION => Ok(Some(checkpoint)),
-            other => Err(unusable(format!(
+            other => Err(ErrorKind::CheckpointUnusable.because(format!(
                 "The checkpoint has format {other}, and this Penstock reads format {FORMAT_VERSION}"
             ))),
         }
+    }
+
+    /// For reading a few entries.
+    pub fn part(entries: Vec<(String, String)>) -> Result<Self> {
+        let mut checkpoint = Self::default();
+        for (name, value) in entries {
+            checkpoint.absorb(serde_json::from_str(&value).map_err(|error| {
+                ErrorKind::CheckpointUnusable.because(format!("Checkpoint entry {name} cannot be read: {error}"))
+            })?);
+        }
+        Ok(checkpoint)
     }
 
     fn absorb(&mut self, entry: Entry) {
@@ -132,6 +152,8 @@ impl Checkpoint {
             Entry::Databases(databases) => self.databases = databases,
             Entry::Intent(intent) => self.intent = intent,
             Entry::Finished => self.is_finished = true,
+            Entry::Handover(handover) => self.handover = Some(handover),
+            Entry::Skipped(row) => drop(self.skipped.insert(skipped_name(&row), row)),
             Entry::Object(record) => drop(self.objects.insert(record.object.id(), record)),
             Entry::Table(name, record) => drop(self.tables.insert(name, record)),
             Entry::Counters(name, counters) => drop(self.counters.insert(name, counters)),
@@ -212,6 +234,15 @@ impl Checkpoint {
 
     pub fn is_finished(&self) -> bool {
         self.is_finished
+    }
+
+    pub fn handover(&self) -> Option<&Handover> {
+        self.handover.as_ref()
+    }
+
+    /// By their entries' names.
+    pub fn skipped(&self) -> &BTreeMap<String, SkippedRow> {
+        &self.skipped
     }
 
     pub fn layouts(&self) -> impl Iterator<Item = &Table> {

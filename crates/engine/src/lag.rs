@@ -68,8 +68,11 @@ impl Lag {
 /// Runs until it is dropped. Capture reports and retries the source's faults; here they only make the lag grow.
 pub(crate) async fn sample(task: Arc<Task>) {
     let watch = async || -> Result<()> {
-        let mut source = task.source.connect(None).await?;
-        while let Ok(head) = tokio::time::timeout(SAMPLE_TIMEOUT, source.head()).await {
+        let server = task.expected_server(None);
+        let mut source = task.source.connect(server.as_ref()).await?;
+        while task.expected_server(None) == server
+            && let Ok(head) = tokio::time::timeout(SAMPLE_TIMEOUT, source.head()).await
+        {
             let head = head?;
             task.monitor.lag(|lag| lag.sampled(head, Instant::now()));
             tokio::time::sleep(SAMPLE_EVERY).await;
@@ -77,6 +80,11 @@ pub(crate) async fn sample(task: Arc<Task>) {
         Ok(())
     };
     loop {
+        // Positions mean nothing until it is known whose they are.
+        if task.expected_server(None).is_none() {
+            tokio::time::sleep(SAMPLE_EVERY / 20).await;
+            continue;
+        }
         let _ = watch().await;
         tokio::time::sleep(2 * SAMPLE_EVERY).await;
     }

@@ -1,21 +1,22 @@
 //! What a run shows of itself, and how it is steered.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use penstock_changelog::ChangeLog;
 use penstock_core::{Observer, Result, TableName};
 use penstock_model::{
-    DdlItem, DdlOutcome, DdlProgress, DdlState, EventLevel, NeededLogs, Progress, Retry, Stage, TableProgress,
-    TaskEvent, Throttle,
+    DdlItem, DdlOutcome, DdlProgress, DdlState, EventLevel, NeededLogs, Progress, RefusedRow, Retry, SkippedRow, Stage,
+    TableProgress, TaskEvent, Throttle,
 };
 use penstock_transform::shape::Rules;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::checkpoint::Checkpoint;
+use crate::changes::Changes;
+use crate::checkpoint::{Checkpoint, skipped_name};
 use crate::lag::Lag;
 use crate::pace::Pace;
 use crate::record::TableState;
@@ -52,6 +53,10 @@ struct State {
     ddl: DdlProgress,
     /// The tables' DDL that blocks or was decided on, by id.
     table_ddl: BTreeMap<String, DdlItem>,
+    refused_row: Option<RefusedRow>,
+    /// The names of their entries in the checkpoint.
+    skipped: HashSet<String>,
+    changes: Option<Changes>,
 }
 
 /// Watches and steers one run. Cheap to clone.
@@ -96,6 +101,8 @@ impl Monitor {
             needed_logs: state.needed_logs.clone(),
             values_rounded: state.values_rounded,
             waits_for_copy_hours: state.waits_for_copy_hours,
+            refused_row: state.refused_row.clone(),
+            rows_skipped: state.skipped.len() as u64,
             ddl: DdlProgress {
                 items: state.table_ddl.values().chain(&state.ddl.items).cloned().collect(),
                 ..state.ddl
@@ -111,6 +118,36 @@ impl Monitor {
     /// Ends the run once the copy is complete and the source's latest change has arrived.
     pub fn finish(&self) {
         self.finishing.cancel();
+    }
+
+    /// Whether both are of one run.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.state, &other.state)
+    }
+
+    /// Returns the rows that have changed since the last call, or `None` at the first.
+    pub fn take_changes(&self) -> Option<Changes> {
+        self.state().changes.replace(Changes::default())
+    }
+
+    /// `note` is called only if someone takes the changes.
+    pub(crate) fn note_changes(&self, note: impl FnOnce(&mut Changes)) {
+        self.state().changes.as_mut().map(note);
+    }
+
+    pub(crate) fn show_refused(&self, row: RefusedRow) {
+        self.state().refused_row = Some(row);
+    }
+
+    /// Returns how many there are now.
+    pub(crate) fn note_skipped(&self, skipped: &SkippedRow) -> usize {
+        let mut state = self.state();
+        if state.skipped.insert(skipped_name(skipped)) && state.skipped.len().is_power_of_two() {
+            let (row, count) = (&skipped.row, state.skipped.len());
+            let message = format!("Skipped a row, as the user chose: {}. Rows skipped so far: {count}.", row.cause);
+            self.event(EventLevel::Warning, message);
+        }
+        state.skipped.len()
     }
 
     /// Takes effect at once, in place of the task's own.
@@ -171,6 +208,7 @@ impl Monitor {
 
     pub(crate) fn show_all(&self, checkpoint: &Checkpoint) {
         self.state().tables.retain(|name, _| checkpoint.tables().contains_key(name));
+        self.state().skipped = checkpoint.skipped().keys().cloned().collect();
         self.show(checkpoint, checkpoint.tables().keys());
     }
 
@@ -258,6 +296,9 @@ impl Monitor {
     pub(crate) fn made_progress(&self, lane: Lane) {
         let before =
             std::mem::replace(&mut self.state().lanes[lane as usize], LaneState { retry: None, made_progress: true });
+        if matches!(lane, Lane::Delivery) {
+            self.state().refused_row = None;
+        }
         if before.retry.is_some() {
             self.event(EventLevel::Info, "The fault has passed; the task goes on.");
         }

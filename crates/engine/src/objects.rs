@@ -33,6 +33,14 @@ pub(crate) struct ObjectRecord {
     pub rank: usize,
 }
 
+impl ObjectRecord {
+    /// Some need no counterpart, such as a trigger that has become AUTO_INCREMENT.
+    pub fn is_missing(&self) -> bool {
+        let is_needed = !self.object.translation.is_empty() || !self.object.obstacles.is_empty();
+        is_needed && matches!(self.presence, Presence::Absent | Presence::Claimed)
+    }
+}
+
 pub(crate) struct Objects<'a> {
     attempt: &'a Attempt,
     destination: &'a mut dyn DestinationSession,

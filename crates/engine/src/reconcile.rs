@@ -56,7 +56,13 @@ pub(crate) async fn run(
         reconciler.add_tables(survey).await?;
         // The change log lacks the new tables, and its catalog has the old ones.
         if now.selection != before.selection {
-            crate::capture::require_logs(task, reconciler.checkpoint).await?;
+            crate::capture::require_logs(task, reconciler.checkpoint, |gone| {
+                gone.context(
+                    "The tables cannot be changed now, because capture would have to start again at the checkpoint",
+                )
+                .with_remedy("Restore the task's objects, let it catch up from its change log, and then change them.")
+            })
+            .await?;
             now.lineage = random_id();
         }
     }

@@ -5,23 +5,25 @@ use std::os::unix::fs::DirBuilderExt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use penstock_core::{DestinationSession, ErrorKind, Result};
-use penstock_model::{EventLevel, Stage};
+use penstock_core::{Error, ErrorKind, Result, failpoint};
+use penstock_model::Stage;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::apply::{self, Pause};
 use crate::capture::{self, Capture};
-use crate::checkpoint::{Checkpoint, Entry};
+use crate::checkpoint::Checkpoint;
 use crate::monitor::Lane;
 use crate::objects::Objects;
 use crate::record::TableRecord;
 use crate::retry::Retrier;
 use crate::schema::Schema;
 use crate::task::{Attempt, Task};
-use crate::{begin, copy, lag};
+use crate::{begin, copy, handover, lag};
 
 /// A table may be missing from the source because of DDL that is still on its way through the log.
 const PAUSE_FOR_MISSING_TABLES: Duration = Duration::from_secs(1);
+/// A disk that damages more change logs than this in one run needs a person.
+const MOST_DAMAGED_LOGS: u32 = 3;
 
 /// How a run ended without a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,10 +36,13 @@ pub enum Ending {
 pub async fn run(task: Task) -> Result<Ending> {
     let task = Arc::new(task);
     let _lock = lock_folder(&task)?;
-    let mut capture = Capture::resume(&task).await?;
+    let (mut capture, damage) = match Capture::resume(&task).await {
+        Err(error) if error.kind() == ErrorKind::ChangeLogDamaged => (None, Some(error)),
+        resumed => (resumed?, None),
+    };
     let _sampler = task.streams().then(|| AbortOnDropHandle::new(tokio::spawn(lag::sample(task.clone()))));
 
-    let delivered = task.monitor.stopping.run_until_cancelled(deliver_with_retries(&task, &mut capture)).await;
+    let delivered = task.monitor.stopping.run_until_cancelled(deliver_with_retries(&task, &mut capture, damage)).await;
     if let Some(capture) = capture {
         capture.stop().await;
     }
@@ -70,23 +75,44 @@ fn lock_folder(task: &Task) -> Result<File> {
     }
 }
 
-async fn deliver_with_retries(task: &Arc<Task>, capture: &mut Option<Capture>) -> Result<()> {
+async fn capture_failure(capture: Option<&Capture>) -> Error {
+    match capture {
+        Some(capture) => capture.failure().await,
+        None => std::future::pending().await,
+    }
+}
+
+/// `damage` is what is wrong with the change log, until that has been given up.
+async fn deliver_with_retries(
+    task: &Arc<Task>,
+    capture: &mut Option<Capture>,
+    mut damage: Option<Error>,
+) -> Result<()> {
     let mut retrier = Retrier::new(task.monitor.clone(), Lane::Delivery, task.definition.retry);
-    let (runner, mut has_claimed) = (begin::random_id(), false);
+    let (runner, mut has_claimed, mut damaged_logs) = (begin::random_id(), false, 0);
     loop {
         let attempt = async {
             let claim = task.destination.claim(task.definition.id(), &runner, has_claimed).await?;
             has_claimed = true;
-            deliver(Attempt { task: task.clone(), claim, bookmark: None }, capture).await
+            failpoint("claimed");
+            deliver(Attempt { task: task.clone(), claim, bookmark: None }, capture, &mut damage).await
         };
         match attempt.await {
             Ok(()) => return Ok(()),
+            Err(error) if error.kind() == ErrorKind::ChangeLogDamaged && damaged_logs < MOST_DAMAGED_LOGS => {
+                (damage, damaged_logs) = (Some(error), damaged_logs + 1);
+            }
+            // Only capture can tell whether the new server can be followed.
+            Err(error) if error.kind() == ErrorKind::SourceMoved => tokio::select! {
+                paused = retrier.pause_after(error) => paused?,
+                failure = capture_failure(capture.as_ref()) => return Err(failure),
+            },
             Err(error) => retrier.pause_after(error).await?,
         }
     }
 }
 
-async fn deliver(mut attempt: Attempt, capture: &mut Option<Capture>) -> Result<()> {
+async fn deliver(mut attempt: Attempt, capture: &mut Option<Capture>, damage: &mut Option<Error>) -> Result<()> {
     let task = attempt.task.clone();
     let destination = &mut *attempt.destination().await?;
     let mut checkpoint =
@@ -94,22 +120,20 @@ async fn deliver(mut attempt: Attempt, capture: &mut Option<Capture>) -> Result<
     attempt.bookmark = checkpoint.applied().cloned();
     task.monitor.show_all(&checkpoint);
     if checkpoint.is_finished() {
-        return cut_over(&attempt, destination, &mut checkpoint).await;
+        return handover::complete(&attempt, destination, &mut checkpoint).await;
+    }
+    if let Some(error) = damage {
+        Capture::discard_damaged(capture, &task, &checkpoint, error).await?;
+        *damage = None;
     }
     let capture = Capture::align(capture, &task, &checkpoint).await?;
     loop {
         Schema::new(&attempt, destination, &mut checkpoint).create_planned().await?;
         Objects::new(&attempt, destination, &mut checkpoint).bring_into_step().await?;
         while copy::is_due(&checkpoint) {
-            let capture_failure = async {
-                match capture {
-                    Some(capture) => capture.failure().await,
-                    None => std::future::pending().await,
-                }
-            };
             tokio::select! {
                 copied = copy::run(&attempt, &checkpoint) => copied?,
-                error = capture_failure => return Err(error),
+                error = capture_failure(capture) => return Err(error),
             }
             // The copy's workers have written to it.
             let vanished = || ErrorKind::CheckpointUnusable.because("The checkpoint was removed during the copy");
@@ -121,25 +145,11 @@ async fn deliver(mut attempt: Attempt, capture: &mut Option<Capture>) -> Result<
             None => checkpoint.tables().values().all(TableRecord::is_done),
         };
         if complete {
-            Schema::new(&attempt, destination, &mut checkpoint).carry_counters().await?;
-            Objects::new(&attempt, destination, &mut checkpoint).bring_into_step().await?;
-            checkpoint.put(Entry::Finished);
-            checkpoint.commit(destination).await?;
-            task.monitor.event(EventLevel::Info, "Every selected table has arrived.");
-            return cut_over(&attempt, destination, &mut checkpoint).await;
+            handover::begin(&attempt, destination, &mut checkpoint).await?;
+            return handover::complete(&attempt, destination, &mut checkpoint).await;
         }
         if !Schema::new(&attempt, destination, &mut checkpoint).plan_waiting().await? {
             tokio::time::sleep(PAUSE_FOR_MISSING_TABLES).await;
         }
     }
-}
-
-/// Leaves the destination ready for applications. It can be repeated, as to try a failed trigger again.
-async fn cut_over(
-    attempt: &Attempt,
-    destination: &mut dyn DestinationSession,
-    checkpoint: &mut Checkpoint,
-) -> Result<()> {
-    Schema::new(attempt, destination, checkpoint).drop_address_columns().await?;
-    Objects::new(attempt, destination, checkpoint).bring_into_step().await.map(drop)
 }

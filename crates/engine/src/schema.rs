@@ -1,7 +1,9 @@
 //! Takes tables through the states in which their structure at the destination changes.
 
 use indexmap::IndexSet;
-use penstock_core::{DestinationSession, ErrorKind, Indexes, Occupancy, Position, Result, Statement, TableName};
+use penstock_core::{
+    DestinationSession, ErrorKind, Indexes, Occupancy, Position, Result, Statement, TableName, failpoint,
+};
 use penstock_model::{DdlState, EventLevel, Phase, Stage};
 
 use crate::checkpoint::Checkpoint;
@@ -109,6 +111,7 @@ impl<'a> Schema<'a> {
                 }
             };
             task.monitor.show_outcome(item, created)?;
+            failpoint("table-created");
             self.checkpoint.update(name, |record| {
                 let layout = &definition.layout;
                 // The user's own statement has whatever indexes and keys the table is to have.
@@ -177,29 +180,6 @@ impl<'a> Schema<'a> {
         Ok(!changed.is_empty())
     }
 
-    /// Ids that were used at the source and deleted again must not be handed out a second time after cutover.
-    pub async fn carry_counters(&mut self) -> Result<()> {
-        let mut source = self.attempt.source().await?;
-        for name in self.checkpoint.names_where(|record| record.owned && record.is_live()) {
-            // Describing a table is slow on some sources, and most have no counter.
-            if self.destination.has_counter(&name).await?
-                && let Some(next) = source.describe(&name).await?.and_then(|(definition, _)| definition.auto_increment)
-            {
-                self.destination.raise_counter(&name, next).await?;
-            }
-        }
-        Ok(())
-    }
-
-    pub async fn drop_address_columns(&mut self) -> Result<()> {
-        for layout in self.checkpoint.layouts() {
-            if let Some(column) = layout.address_column() {
-                self.destination.drop_column(&layout.name, column).await?;
-            }
-        }
-        Ok(())
-    }
-
     /// Finishes what an earlier step or attempt has left to do.
     pub async fn settle(&mut self) -> Result<()> {
         self.drop_stale().await?;
@@ -224,6 +204,8 @@ impl<'a> Schema<'a> {
                 self.destination.drop_foreign_keys(child, name).await?;
             }
             self.destination.drop_table(name).await?;
+            failpoint("stale-table-dropped");
+            self.attempt.task.monitor.note_changes(|changes| changes.note_table(name));
             self.checkpoint.forget_slices(name);
             self.checkpoint.count(name, |counters| (counters.rows_copied, counters.rows_kept) = (0, 0));
             self.checkpoint.update(name, |record| (record.state, record.read_until) = (TableState::Waiting, None));
@@ -243,6 +225,7 @@ impl<'a> Schema<'a> {
             {
                 self.destination.add_indexes(definition, Indexes::All).await?;
             }
+            failpoint("window-closing");
             self.checkpoint.update(name, |record| record.state = TableState::Live);
         }
         self.commit(&closing).await?;

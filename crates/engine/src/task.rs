@@ -1,5 +1,5 @@
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use penstock_core::{Bookmark, Claim, Destination, DestinationSession, Result, Selection, Source, SourceSession};
 use penstock_model::{DdlDecision, DdlItem, Phase, TaskDefinition};
@@ -19,6 +19,8 @@ pub struct Task {
     pub(crate) destination: Box<dyn Destination>,
     pub(crate) folder: PathBuf,
     pub(crate) monitor: Monitor,
+    /// The first that capture has from the server which it now reads.
+    newest_server: Mutex<Option<Bookmark>>,
 }
 
 impl Task {
@@ -33,7 +35,20 @@ impl Task {
         monitor.pace.begin(&definition.throttle, definition.class.limits().map(|it| it.stream_rows_per_second));
         let (selection, rules) = (Selection::new(&definition.objects), Arc::new(Rules::new(&definition)));
         monitor.name_by(rules.clone());
-        Self { selection, rules, definition, source, destination, folder, monitor }
+        Self { selection, rules, definition, source, destination, folder, monitor, newest_server: Mutex::default() }
+    }
+
+    pub(crate) fn note_server(&self, bookmark: &Bookmark) {
+        let mut newest = self.newest_server.lock().unwrap_or_else(PoisonError::into_inner);
+        if newest.as_ref().is_none_or(|it| it.position.generation() < bookmark.position.generation()) {
+            *newest = Some(bookmark.clone());
+        }
+    }
+
+    /// What the source is to be recognized by: `known`, unless capture has followed a failover since.
+    pub(crate) fn expected_server(&self, known: Option<&Bookmark>) -> Option<Bookmark> {
+        let newest = self.newest_server.lock().unwrap_or_else(PoisonError::into_inner);
+        newest.iter().chain(known).max_by_key(|it| it.position.generation()).cloned()
     }
 
     pub(crate) fn decision(&self, item: &DdlItem) -> Option<&DdlDecision> {
@@ -70,7 +85,7 @@ pub(crate) struct Attempt {
 
 impl Attempt {
     pub async fn source(&self) -> Result<Box<dyn SourceSession>> {
-        self.task.source.connect(self.bookmark.as_ref()).await
+        self.task.source.connect(self.task.expected_server(self.bookmark.as_ref()).as_ref()).await
     }
 
     pub async fn destination(&self) -> Result<Box<dyn DestinationSession>> {

@@ -3,6 +3,7 @@
 pub mod alerts;
 mod catalog;
 pub mod console;
+mod cutover;
 mod ddl;
 mod endpoint;
 mod objects;
@@ -10,13 +11,16 @@ mod oracle;
 mod polardbx;
 mod precheck;
 mod problem;
+mod refusal;
 mod status;
 mod task;
 mod throttle;
 mod validation;
+mod verification;
 
 pub use alerts::AlertSettings;
 pub use catalog::{DatabaseSummary, ServerSummary, TableSummary};
+pub use cutover::{BinlogPosition, Checked, CutoverChecks, CutoverReport, Handover, Irreversible};
 pub use ddl::{Assessment, DdlDecision, DdlItem, DdlProgress, DdlState, LeftBehind, ObjectKind, Obstacle};
 pub use endpoint::{DatabaseKind, Endpoint, EndpointError, Instance, OracleDriver, Secret, Tls, TlsMode};
 pub use objects::{ColumnSelection, DatabaseSelection, DdlOperation, MergeSettings, Operation, Recopy, TableSelection};
@@ -24,7 +28,9 @@ pub use oracle::{ColumnMapping, ColumnOverride, NameCase, NeededLogs, OracleSett
 pub use polardbx::{Distribution, PolardbxSettings, TableDistribution};
 pub use precheck::{Check, Finding, Outcome};
 pub use problem::Problem;
+pub use refusal::{RefusedRow, RowSkip, SkippedRow};
 pub use status::{DdlOutcome, EventLevel, Progress, Retry, Stage, TableProgress, TableStage, TaskEvent, TaskState};
 pub use task::{Consistency, Environment, ExistingTables, Phase, RetrySettings, TaskDefinition, Tuning};
 pub use throttle::{ClassLimits, Hours, InstanceClass, Throttle};
 pub use validation::FieldError;
+pub use verification::{RowDifference, TableVerdict, Verdict, Verification};

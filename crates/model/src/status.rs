@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DdlProgress, NeededLogs, Problem};
+use crate::{DdlProgress, NeededLogs, Problem, RefusedRow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +50,9 @@ pub struct Progress {
     pub ddl: DdlProgress,
     /// The copy is held back, because the time is outside its hours.
     pub waits_for_copy_hours: bool,
+    /// The row that holds up the task.
+    pub refused_row: Option<RefusedRow>,
+    pub rows_skipped: u64,
 }
 
 impl Progress {

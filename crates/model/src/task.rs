@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AlertSettings, DatabaseSelection, DdlDecision, Endpoint, InstanceClass, MergeSettings, OracleSettings,
-    PolardbxSettings, Recopy, Throttle,
+    AlertSettings, BinlogPosition, DatabaseSelection, DdlDecision, Endpoint, InstanceClass, MergeSettings,
+    OracleSettings, PolardbxSettings, Recopy, RowSkip, Throttle,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +48,11 @@ pub struct TaskDefinition {
     pub merge: MergeSettings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub recopy: Vec<Recopy>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skip_rows: Vec<RowSkip>,
+    /// Where the stream of a task without a copy begins. `None` is the moment of its start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binlog_start: Option<BinlogPosition>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub throttle: Throttle,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -100,6 +105,8 @@ impl TaskDefinition {
             charset: None,
             merge: MergeSettings::default(),
             recopy: Vec::new(),
+            skip_rows: Vec::new(),
+            binlog_start: None,
             throttle: Throttle::default(),
             class: InstanceClass::default(),
             alerts: AlertSettings::default(),

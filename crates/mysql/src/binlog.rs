@@ -3,7 +3,11 @@
 mod adoption;
 mod cursor;
 mod decimal;
+mod event;
+mod failover;
 mod follower;
+#[cfg(test)]
+mod fuzz;
 mod json;
 mod json_diff;
 mod polardbx;
@@ -18,8 +22,6 @@ mod value;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use futures::StreamExt;
-use mysql_async::BinlogStreamRequest;
 use penstock_core::{Bookmark, Catalog, ChangeSink, ErrorKind, Result, Selection};
 use penstock_model::Endpoint;
 use tokio::time::{Instant, MissedTickBehavior};
@@ -27,7 +29,7 @@ use tokio::time::{Instant, MissedTickBehavior};
 use self::follower::Follower;
 pub(crate) use self::polardbx::refuse_cascades;
 use self::statements::StatementReader;
-use crate::source::Session;
+use crate::source::{Resume, Session};
 
 const TICK: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(2);
@@ -38,27 +40,26 @@ const FILE_START: u64 = 4;
 pub(crate) async fn capture(
     endpoint: &Endpoint,
     selection: &Selection,
-    from: Bookmark,
+    mut from: Bookmark,
     catalog: Catalog,
     sink: &mut dyn ChangeSink,
 ) -> Result<Infallible> {
-    let mut connection = Session::open(endpoint, Some(&from)).await?.connection;
+    let (mut connection, resume) = (Session::open(endpoint, None).await?.connection, Resume::of(&from)?);
+    if connection.identity().await? != resume.server {
+        from = failover::follow(&mut connection, endpoint, selection, &from, &catalog).await?;
+        sink.advance(from.clone());
+        sink.tick()?;
+    } else if resume.gtids.is_none() {
+        connection.generation = from.position.generation();
+        let gtids = connection.gtids_at(endpoint, &resume, from.position).await?;
+        from = Resume { gtids, ..resume }.at(from.position);
+    }
     let server = connection.server.clone();
     let statements = StatementReader::new(&mut connection, endpoint, selection).await?;
     let mut follower = Follower::new(statements, &from, catalog, sink)?;
     let (file, offset) = follower.start();
-
-    // Without the capability, MariaDB rewrites its own events for old replicas and cannot send XA at all.
-    let nanoseconds = HEARTBEAT.as_nanos();
-    let setup = format!(
-        "SET @mariadb_slave_capability = 4, @master_heartbeat_period = {nanoseconds}, @source_heartbeat_period \
-         = {nanoseconds}"
-    );
-    connection.run(&setup).await?;
-    // A second reader with the same id would end the first one's stream.
-    let request = BinlogStreamRequest::new(fastrand::u32(1 << 31..)).with_filename(file.as_bytes()).with_pos(offset);
+    let mut events = event::open_stream(connection, &file, offset).await?;
     let failed = |failure| server.error(&failure).context(format_args!("Reading the binlog from {file}"));
-    let mut events = connection.into_driver()?.get_binlog_stream(request).await.map_err(failed)?;
 
     let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -75,8 +76,8 @@ pub(crate) async fn capture(
                     follower.tick()?;
                 }
             }
-            event = events.next() => {
-                follower.take(&event.ok_or_else(|| lost("ended the binlog stream"))?.map_err(failed)?).await?;
+            event = event::next(&mut events) => {
+                follower.take(&event?.ok_or_else(|| lost("ended the binlog stream"))?.map_err(failed)?).await?;
                 (heard_at, has_answered) = (Instant::now(), true);
             }
         }

@@ -95,6 +95,8 @@ pub(crate) struct Connection {
     pub server: Server,
     /// A large result is being read; see `Drop`.
     pub streaming: bool,
+    /// That of the binlog positions which it gives.
+    pub generation: u32,
     /// Read when first needed.
     pub default_collations: Option<DefaultCollations>,
     /// Read when first needed: MariaDB lists over a thousand, and every DDL statement asks.
@@ -109,8 +111,14 @@ impl Connection {
         let opening = async {
             check_tls_files(&endpoint.tls)?;
             let conn = sign_in(endpoint).await.map_err(|failure| server.error(&failure))?;
-            let mut connection =
-                Self { conn: Some(conn), server, streaming: false, default_collations: None, collation_names: None };
+            let mut connection = Self {
+                conn: Some(conn),
+                server,
+                streaming: false,
+                generation: 0,
+                default_collations: None,
+                collation_names: None,
+            };
             connection.set_up().await?;
             Ok(connection)
         };

@@ -4,6 +4,8 @@ mod binding;
 mod checkpoints;
 pub(crate) mod comparison;
 pub(crate) mod dialect;
+mod inspector;
+mod likeness;
 mod lookup;
 mod objects;
 mod pipeline;
@@ -12,15 +14,20 @@ pub(crate) mod session;
 mod statements;
 
 use async_trait::async_trait;
-use penstock_core::{Claim, Destination, DestinationSession, DestinationTraits, Result, TableDefinition};
-use penstock_model::{Endpoint, TaskDefinition};
+use penstock_core::{
+    Claim, Destination, DestinationSession, DestinationTraits, ErrorKind, Inspector, Result, TableDefinition,
+};
+use penstock_model::{BinlogPosition, Endpoint, TaskDefinition};
 
 use self::checkpoints::Checkpoints;
 use self::dialect::Wishes;
+use self::inspector::Inspection;
 use self::session::Session;
 use crate::connection::Connection;
 use crate::errors::Side;
+use crate::source::Resume;
 
+#[derive(Clone)]
 pub struct MysqlDestination {
     endpoint: Endpoint,
     meta_database: String,
@@ -62,10 +69,25 @@ impl Destination for MysqlDestination {
     }
 
     async fn connect(&self, claim: &Claim) -> Result<Box<dyn DestinationSession>> {
-        let (connection, checkpoints) = self.open(&claim.task).await?;
+        let (mut connection, checkpoints) = self.open(&claim.task).await?;
+        checkpoints.show_presence(&mut connection, claim).await?;
         Ok(Box::new(
             Session::new(self.endpoint.clone(), connection, checkpoints, claim.clone(), self.wishes.clone()).await?,
         ))
+    }
+
+    async fn inspect(&self, task: &str) -> Result<Box<dyn Inspector>> {
+        Ok(Box::new(Inspection::open(self, task).await?))
+    }
+
+    async fn log_position(&self) -> Result<Option<BinlogPosition>> {
+        let mut connection = Connection::open(&self.endpoint, Side::Destination).await?;
+        let (base, end) = match connection.complete_binlog_end().await {
+            Err(error) if error.kind() != ErrorKind::Connection => return Ok(None),
+            found => found?,
+        };
+        let (file, server) = (Resume { base, ..Resume::default() }.file(end), connection.identity().await?);
+        Ok(Some(BinlogPosition { file, offset: end.offset, server: Some(server) }))
     }
 
     async fn has_checkpoint(&self, task: &str) -> Result<bool> {

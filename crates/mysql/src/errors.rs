@@ -10,6 +10,11 @@ pub(crate) const DENIED: &[u16] = &[1044, 1045, 1130, 1142, 1143, 1227, 1698];
 const INDEX_CLASH: &[u16] = &[1061, 1091, 1176, 1553];
 /// A character that the column's character set lacks, in a value or in what it is compared with.
 const NOT_CONVERTIBLE: &[u16] = &[1366, 1977, 3854, 3988];
+/// A constraint, a trigger or a column's type stands against a row's values.
+const ROW_REFUSED: &[u16] = &[
+    1048, 1062, 1118, 1264, 1265, 1292, 1364, 1365, 1406, 1416, 1441, 1451, 1452, 1526, 1586, 1644, 1690, 1761, 1762,
+    3140, 3157, 3643, 3819, 4025,
+];
 const BINLOG_UNREADABLE: u16 = 1236;
 const PACKET_TOO_LARGE: u16 = 1153;
 const NETWORK_FAULT: u16 = 1158;
@@ -78,6 +83,7 @@ pub(crate) fn classify(failure: &DriverFailure, side: Side, address: &str) -> Er
                 PACKET_TOO_LARGE => ErrorKind::RowTooLarge,
                 code if side == Side::Destination && INDEX_CLASH.contains(&code) => ErrorKind::IndexesDiffer,
                 code if side == Side::Destination && NOT_CONVERTIBLE.contains(&code) => ErrorKind::ValueChanged,
+                code if side == Side::Destination && ROW_REFUSED.contains(&code) => ErrorKind::RowRefused,
                 _ if side == Side::Destination => ErrorKind::DestinationRefused,
                 _ => ErrorKind::SourceRefused,
             };

@@ -9,8 +9,10 @@ mod json_text;
 mod literal;
 mod polardbx;
 pub mod precheck;
+mod scratch;
 mod source;
 
 pub use destination::MysqlDestination;
 pub use dictionary::{browse, probe};
+pub use scratch::ScratchSession;
 pub use source::MysqlSource;

@@ -97,6 +97,18 @@ pub(crate) fn put_value(out: &mut Vec<u8>, value: &Value, column: &Column) {
     }
 }
 
+/// With bytes and control characters in hex.
+pub(crate) fn put_printable(out: &mut Vec<u8>, value: &Value, column: &Column) {
+    match value {
+        Value::Binary(bytes) => put_hex(out, bytes),
+        Value::Text(bytes) if bytes.iter().any(u8::is_ascii_control) => {
+            put_format(out, format_args!("_{} ", charset_of(column)));
+            put_hex(out, bytes);
+        }
+        _ => put_value(out, value, column),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

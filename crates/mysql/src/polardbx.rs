@@ -8,7 +8,6 @@ use tokio::time::Instant;
 
 use crate::connection::Connection;
 use crate::errors::NO_SUCH_OBJECT;
-use crate::source::parse_position;
 
 /// The last release that carries the name of 1.0, or DRDS.
 const LAST_OF_FIRST_GENERATION: [u32; 3] = [5, 4, 12];
@@ -60,7 +59,7 @@ impl Connection {
             let status = self.row("SHOW FULL MASTER STATUS").await?;
             let reached = status.text(2).get(..TSO_DIGITS).and_then(|digits| digits.parse::<u64>().ok());
             if reached.is_some_and(|reached| reached >= now) {
-                return parse_position(&status.text(0), status.number(1));
+                return self.locate(&status.text(0), status.number(1));
             }
             tokio::time::sleep(POLL).await;
         }

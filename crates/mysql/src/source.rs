@@ -2,33 +2,42 @@
 
 mod coordinates;
 mod filter;
+mod gtids;
 pub(crate) mod objects;
 mod session;
-mod slices;
+pub(crate) mod slices;
 pub(crate) mod text_row;
 
 use std::convert::Infallible;
 
 use async_trait::async_trait;
 pub(crate) use coordinates::{Resume, parse_position};
+pub(crate) use gtids::{Gtid, Gtids};
 use penstock_core::{Bookmark, Catalog, ChangeSink, Result, Selection, Source, SourceSession};
-use penstock_model::Endpoint;
+use penstock_model::{BinlogPosition, Endpoint};
 pub(crate) use session::Session;
 
 pub struct MysqlSource {
     endpoint: Endpoint,
+    start: Option<BinlogPosition>,
 }
 
 impl MysqlSource {
     pub fn new(endpoint: Endpoint) -> Self {
-        Self { endpoint }
+        Self { endpoint, start: None }
+    }
+
+    pub fn starting_at(self, start: Option<BinlogPosition>) -> Self {
+        Self { start, ..self }
     }
 }
 
 #[async_trait]
 impl Source for MysqlSource {
     async fn connect(&self, expected: Option<&Bookmark>) -> Result<Box<dyn SourceSession>> {
-        Ok(Box::new(Session::open(&self.endpoint, expected).await?))
+        let mut session = Session::open(&self.endpoint, expected).await?;
+        session.start.clone_from(&self.start);
+        Ok(Box::new(session))
     }
 
     fn locate(&self, bookmark: &Bookmark) -> String {

@@ -17,6 +17,7 @@ mod lob;
 mod mapper;
 mod mined;
 pub mod precheck;
+mod scratch;
 mod source;
 mod source_table;
 mod sql_redo;
@@ -32,6 +33,7 @@ pub use error::{Cause, RedoError};
 pub use mapper::mapping;
 pub use mined::{FormatError, MinedRow, RowId, TableId, Xid};
 pub use penstock_sql::oracle::{Layout, LayoutError};
+pub use scratch::ScratchSession;
 pub use source::OracleSource;
 pub use value::{Moment, Row, Value};
 

@@ -182,6 +182,20 @@ impl Shape {
         self.is_kept.get(index)?.then(|| self.is_kept[..index].iter().filter(|&&kept| kept).count())
     }
 
+    /// The layout, with its text in the character sets that the destination's table is given.
+    pub fn as_created(&self) -> Table {
+        let mut table = (*self.layout).clone();
+        let own = self.reshaping.charsets.iter().flat_map(|(_, columns)| columns);
+        let own = own.filter_map(|(name, charset)| Some((self.reshaping.column(name)?, charset)));
+        let added = self.reshaping.added.iter().filter_map(|it| Some((it.name.as_str(), it.charset.as_ref()?)));
+        for (name, charset) in own.chain(added) {
+            if let Some(index) = table.column_index(name) {
+                table.columns[index].charset = Some(charset.clone());
+            }
+        }
+        table
+    }
+
     pub fn target(&self, owned: bool) -> Target {
         let fit = if self.changes_columns() { Fit::ByName } else { Fit::Mirror };
         Target { layout: self.layout.clone(), name: self.reshaping.name.clone(), owned, fit }

@@ -1,17 +1,22 @@
 mod assess;
 mod convert;
+mod cutover;
 mod mapping;
 mod precheck;
 mod redo;
 mod reset_password;
 mod run;
+mod selftest;
 mod serve;
+mod skipped;
 mod test_alerts;
+mod verify;
 
 use std::path::Path;
 
 pub use assess::assess;
 pub use convert::{Conversion, convert};
+pub use cutover::{CuttingOver, cutover};
 pub use mapping::mapping;
 use penstock_control::runtime;
 use penstock_control::task_file::{self, TaskFileError};
@@ -20,8 +25,11 @@ pub use precheck::precheck;
 pub use redo::redo;
 pub use reset_password::reset_password;
 pub use run::run;
+pub use selftest::{Selftest, selftest};
 pub use serve::{Listening, serve};
+pub use skipped::skipped;
 pub use test_alerts::test_alerts;
+pub use verify::{Verifying, verify};
 
 use crate::failure::Failure;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use penstock_control::alerts::TaskAlerts;
 use penstock_control::log_event;
 use penstock_control::runtime::{self, Ending, Handle};
-use penstock_model::{Outcome, TaskDefinition};
+use penstock_model::{Outcome, RefusedRow, TaskDefinition};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{precheck, read_task};
@@ -17,13 +17,24 @@ use crate::terminal::Terminal;
 const REDRAW_EVERY: Duration = Duration::from_millis(200);
 
 pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &Terminal) -> Result<(), Failure> {
+    run_beside(file, read_task(file)?, data_dir, ignore_alerts, terminal, async |_| {}).await.map(drop)
+}
+
+/// `companion` runs while the task does, and may steer it.
+pub(super) async fn run_beside(
+    file: &Path,
+    task: TaskDefinition,
+    data_dir: &Path,
+    ignore_alerts: bool,
+    terminal: &Terminal,
+    companion: impl AsyncFnOnce(&Handle),
+) -> Result<Ending, Failure> {
     let stop = signals::stop_requested()?;
     let mut hangups = signal(SignalKind::hangup())?;
-    let task = read_task(file)?;
     let mut alerts = TaskAlerts::new(&task, data_dir).await.map_err(Failure::WrongTask)?;
     match stop.run_until_cancelled(clear_to_start(&task, data_dir, ignore_alerts)).await {
         Some(cleared) => cleared?,
-        None => return Ok(()),
+        None => return Ok(Ending::Stopped),
     }
 
     let (handle, mut events) = Handle::new();
@@ -32,6 +43,7 @@ pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &T
     let mut running = tokio::spawn(runtime::run(task, data_dir.into(), handle.clone()));
     let mut redraw = tokio::time::interval(REDRAW_EVERY);
     let mut stopping = pin!(async {
+        stop.run_until_cancelled(companion(&handle)).await;
         stop.cancelled().await;
         handle.stop();
         std::future::pending::<()>().await;
@@ -58,11 +70,22 @@ pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &T
     match outcome {
         Ok(Ending::Stopped) => tracing::info!("Stopped. The same command goes on from here."),
         Ok(Ending::Finished) => tracing::info!("Finished."),
-        Err(_) => {}
+        Err(_) => handle.progress().refused_row.iter().for_each(advise_skip),
     }
     meter.close(&handle.progress());
     alerts.end(&outcome).await;
-    Ok(outcome.map(drop)?)
+    Ok(outcome?)
+}
+
+fn advise_skip(row: &RefusedRow) {
+    tracing::warn!(
+        "The row of {}.{} with {} cannot be written. Mend the cause and run the task again; or, to go on without the \
+         row, put this into the task file's \"skip_rows\" list first:\n    {}",
+        row.database,
+        row.table,
+        row.key,
+        serde_json::json!(row.skip(false))
+    );
 }
 
 fn reread_throttle(file: &Path, handle: &Handle) {

@@ -1,17 +1,21 @@
-//! The downloads: a draft's assessment, and a task's file.
+//! The downloads.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::Router;
+use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use axum::{Extension, Router};
 use leptos::config::LeptosOptions;
+use penstock_app::paths;
+use penstock_control::access::{Right, Visit};
 use penstock_control::{Control, Error};
 use penstock_model::Problem;
+use tokio_util::io::ReaderStream;
 
 const NAME_CHARS: usize = 60;
 
@@ -22,11 +26,48 @@ pub fn routes(control: Arc<Control>) -> Router<LeptosOptions> {
     let task_file = async |State(control): State<Arc<Control>>, Query(query): Query<HashMap<String, String>>| {
         answer(control.export_task(query.get("id").map_or("", String::as_str)).await, "task.json", "application/json")
     };
-    let routes = Router::new().route(&penstock_app::assessment_script("{id}"), get(script));
-    routes.route("/console/read_task_file", get(task_file)).with_state(control)
+    let repairs =
+        async |State(control): State<Arc<Control>>, Extension(visit): Extension<Visit>, Path(id): Path<String>| {
+            let script = async {
+                control.repair_script(&id).await.map(|(task, file)| (task, Body::from_stream(ReaderStream::new(file))))
+            };
+            with_rows(&visit, script, "repair.sql", "application/sql; charset=utf-8").await
+        };
+    let skipped =
+        async |State(control): State<Arc<Control>>, Extension(visit): Extension<Visit>, Path(id): Path<String>| {
+            with_rows(&visit, control.export_skipped(&id), "skipped.csv", "text/csv; charset=utf-8").await
+        };
+    let report = async |State(control): State<Arc<Control>>, Path(id): Path<String>| {
+        let report = control.cutover_report(&id).await.and_then(|report| report.ok_or(Error::CannotCutOver));
+        answer(
+            report.map(|it| (it.task.clone(), penstock_app::cutover_text(&it))),
+            "cutover.txt",
+            "text/plain; charset=utf-8",
+        )
+    };
+    Router::new()
+        .route(&paths::assessment_script("{id}"), get(script))
+        .route(&paths::repair_script("{id}"), get(repairs))
+        .route(&paths::skipped_rows("{id}"), get(skipped))
+        .route(&paths::cutover_report("{id}"), get(report))
+        .route("/console/read_task_file", get(task_file))
+        .with_state(control)
 }
 
-fn answer(export: Result<(String, String), Error>, ending: &str, content_type: &str) -> Response {
+/// Only admins see the servers' data.
+async fn with_rows<Content: IntoResponse>(
+    visit: &Visit,
+    export: impl Future<Output = Result<(String, Content), Error>>,
+    ending: &str,
+    content_type: &str,
+) -> Response {
+    match Right::Change.check(&visit.viewer) {
+        Ok(()) => answer(export.await, ending, content_type),
+        Err(_) => (StatusCode::FORBIDDEN, "Only an admin can download rows.").into_response(),
+    }
+}
+
+fn answer(export: Result<(String, impl IntoResponse), Error>, ending: &str, content_type: &str) -> Response {
     match export {
         Ok((task, text)) => {
             let disposition = format!("attachment; filename=\"{}\"", file_name(&task, ending));
@@ -35,7 +76,7 @@ fn answer(export: Result<(String, String), Error>, ending: &str, content_type: &
         Err(error) => {
             let status = match error {
                 Error::NoSuchTask => StatusCode::NOT_FOUND,
-                Error::NotADraft | Error::Fields(_) => StatusCode::CONFLICT,
+                Error::NotADraft | Error::Fields(_) | Error::NotVerified | Error::CannotCutOver => StatusCode::CONFLICT,
                 _ => StatusCode::BAD_GATEWAY,
             };
             (status, Problem::from(error).to_string()).into_response()

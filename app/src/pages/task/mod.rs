@@ -8,6 +8,7 @@ mod overview;
 mod plot;
 mod recopy;
 mod redo;
+mod refusal;
 mod tables;
 mod trouble;
 
@@ -26,6 +27,7 @@ use self::events::Events;
 use self::objects::{Blocking, Objects};
 use self::overview::Overview;
 use self::redo::NeededRedo;
+use self::refusal::Skipped;
 use self::tables::Tables;
 use self::trouble::Trouble;
 use super::access::may_change;
@@ -91,10 +93,11 @@ fn Page(setup: TaskSetup, started: Started) -> impl IntoView {
     let (form, ignored) = (setup.form, setup.ignored);
     view! {
         <PageHeader title subtitle beside><TaskActions task request refresh /></PageHeader>
-        <Links id=id.get_value() source state />
+        <Links id=id.get_value() source streams state />
         <RefusalNotice refusal=move || live.stale.get().or(request.refusal()).or(decisions.request.refusal()) />
         <Blocking page=ddl.value task decisions />
-        <Trouble task />
+        <Trouble task refresh />
+        <Skipped task />
         <div class="flex flex-col gap-4" class=("opacity-60", move || live.stale.read().is_some())>
             <Overview task connection_retry=Memo::new(move |_| live.value.read().connection_retry.clone()) />
             <Charts id=id.get_value() first=history streams />
@@ -113,8 +116,8 @@ fn Page(setup: TaskSetup, started: Started) -> impl IntoView {
 
 /// The ways to the task's other pages, as far as its state allows them.
 #[component]
-fn Links(id: String, source: DatabaseKind, state: Memo<TaskState>) -> impl IntoView {
-    let file = paths::task_file(&id);
+fn Links(id: String, source: DatabaseKind, streams: bool, state: Memo<TaskState>) -> impl IntoView {
+    let (file, verification, cutover) = (paths::task_file(&id), paths::verification(&id), paths::cutover(&id));
     let edits = move || {
         let (is_stopped, is_oracle) = (Command::Resume.applies_to(state.get()), source == DatabaseKind::Oracle);
         let has_more_to_do = !matches!(state.get(), TaskState::Finishing | TaskState::Finished);
@@ -131,6 +134,8 @@ fn Links(id: String, source: DatabaseKind, state: Memo<TaskState>) -> impl IntoV
     };
     view! {
         <div class="-mt-1 flex flex-wrap gap-2">
+            <a class="button small" href=verification>{Icon::Check.view()} {t("Verification")}</a>
+            {streams.then(|| view! { <a class="button small" href=cutover>{Icon::Flag.view()} {t("Cutover")}</a> })}
             {edits}
             <a class="button small" href=file download="">{Icon::Download.view()} {t("Export task file")}</a>
         </div>

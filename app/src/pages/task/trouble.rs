@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use penstock_model::console::TaskSummary;
 use penstock_model::{Problem, Retry, TaskState};
 
+use super::refusal::{RefusedRowLine, SkipDialog};
 use crate::components::{ProblemNotice, Tone};
 use crate::language::{t, tf};
 use crate::pages::access::may_change;
@@ -11,7 +12,8 @@ use crate::pages::task_mapping;
 use crate::{format, paths};
 
 #[component]
-pub fn Trouble(task: Memo<TaskSummary>) -> impl IntoView {
+pub fn Trouble(task: Memo<TaskSummary>, refresh: Callback<()>) -> impl IntoView {
+    let asked = RwSignal::new(None);
     let (problem, retry) = (Memo::new(move |_| task.get().problem), Memo::new(move |_| task.get().retry));
     // The blocking item says the same, with its remedies.
     let is_told = move |problem: &Problem| task.read().ddl.blocking > 0 && problem.code == "destination-refused";
@@ -28,6 +30,7 @@ pub fn Trouble(task: Memo<TaskSummary>) -> impl IntoView {
         });
         view! {
             <ProblemNotice problem heading=t("The task has failed")>
+                <RefusedRowLine task asked />
                 <p class="text-muted">{t("Once the cause is mended, Resume goes on from the last checkpoint.")}</p>
                 {mend}
             </ProblemNotice>
@@ -46,9 +49,13 @@ pub fn Trouble(task: Memo<TaskSummary>) -> impl IntoView {
         };
         view! {
             <ProblemNotice problem tone=Tone::Warn heading=t("The task is trying again")>
+                <RefusedRowLine task asked />
                 <p class="text-muted">{outlook}</p>
             </ProblemNotice>
         }
     };
-    (move || problem.get().map(failed), move || retry.get().map(retrying))
+    let dialog = move |row| {
+        view! { <SkipDialog id=task.read_untracked().id.clone() row refresh on_close=move || asked.set(None) /> }
+    };
+    (move || problem.get().map(failed), move || retry.get().map(retrying), move || asked.get().map(dialog))
 }

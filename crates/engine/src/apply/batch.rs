@@ -1,7 +1,7 @@
 //! Orders a batch's writes. Tables fold side by side; a change that cannot be folded keeps its place in the order.
 
 use indexmap::IndexMap;
-use penstock_core::{Error, ErrorKind, Result, Row, RowChange, Table, TableName, Target, Write};
+use penstock_core::{Error, ErrorKind, Row, RowChange, Table, TableName, Target, Write};
 
 use super::cascades::Cascades;
 use super::fold::Fold;
@@ -16,6 +16,14 @@ enum Expectation {
     Rows(u64),
     /// The change holds too little to put the row right.
     RequiredRow,
+}
+
+pub(super) enum Mismatch {
+    /// So many rows were missing or already there, and now follow the source.
+    Conflicts(u64),
+    RowMissing,
+    /// Overwriting by address would keep the row that has moved away from it.
+    AddressesMoved,
 }
 
 struct OpenTable {
@@ -130,24 +138,21 @@ impl Sealed {
         }
     }
 
-    /// `found` is what the destination returned for the writes. A table that `is_lossy` is meant to differ.
-    pub fn conflicts(&self, found: &[u64], is_lossy: impl Fn(&TableName) -> bool) -> Result<Vec<(&TableName, u64)>> {
-        let mut conflicts = Vec::new();
-        for (((target, _), expectation), &found) in self.writes.iter().zip(&self.expectations).zip(found) {
-            let table = &target.layout.name;
-            match *expectation {
-                Expectation::Rows(expected) if expected != found && is_lossy(table) => {}
-                Expectation::RequiredRow if found == 0 && is_lossy(table) => {}
-                // Overwriting by address would keep the row that has moved away from it.
-                Expectation::Rows(expected) if expected != found && target.layout.address_column().is_some() => {
-                    return Err(row_missing(&target.layout));
-                }
-                Expectation::Rows(expected) if expected != found => conflicts.push((table, expected.abs_diff(found))),
-                Expectation::RequiredRow if found == 0 => return Err(row_missing(&target.layout)),
-                _ => {}
-            }
-        }
-        Ok(conflicts)
+    /// `found` is what the destination returned for the writes.
+    pub fn mismatches<'a>(
+        &'a self,
+        found: &'a [Option<u64>],
+    ) -> impl Iterator<Item = (&'a Target, &'a Write, Mismatch)> {
+        self.writes.iter().zip(&self.expectations).zip(found).filter_map(|(((target, write), expectation), &found)| {
+            let mismatch = match (*expectation, found?) {
+                (Expectation::Rows(expected), found) if expected == found => return None,
+                (Expectation::Rows(_), _) if target.layout.address_column().is_some() => Mismatch::AddressesMoved,
+                (Expectation::Rows(expected), found) => Mismatch::Conflicts(expected.abs_diff(found)),
+                (Expectation::RequiredRow, 0) => Mismatch::RowMissing,
+                _ => return None,
+            };
+            Some((target, write, mismatch))
+        })
     }
 }
 

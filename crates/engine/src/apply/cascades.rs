@@ -13,6 +13,7 @@ struct Parent {
     acts_on_delete: bool,
     /// The columns whose update reaches a child, in the destination's layout.
     acting_columns: Vec<usize>,
+    children: Vec<TableName>,
 }
 
 #[derive(Default)]
@@ -33,6 +34,7 @@ impl Cascades {
             cascades.linked.extend([child.clone(), key.parent.clone()]);
             let Some(layout) = layouts.get(&key.parent).filter(|_| key.cascades()) else { continue };
             let parent = cascades.parents.entry(key.parent.clone()).or_default();
+            parent.children.extend(layouts[child].origin.is_none().then(|| child.clone()));
             parent.acts_on_delete |= key.on_delete.changes_children();
             if key.on_update.changes_children() {
                 let place = |name: &String| rules.shape(layout).ok()?.place(layout.column_index(name)?);
@@ -50,6 +52,16 @@ impl Cascades {
             }
             RowChange::Delete(_) => parent.acts_on_delete,
         })
+    }
+
+    /// The tables that a change to this one can reach without a trace in the log.
+    pub fn descendants(&self, table: &TableName) -> HashSet<TableName> {
+        let (mut pending, mut reached) = (vec![table], HashSet::new());
+        while let Some(parent) = pending.pop() {
+            let children = self.parents.get(parent).into_iter().flat_map(|it| &it.children);
+            pending.extend(children.filter(|&child| reached.insert(child.clone())));
+        }
+        reached
     }
 
     pub fn links(&self, table: &TableName) -> bool {

@@ -147,6 +147,7 @@ impl Applier<'_> {
                 }
                 self.checkpoint.put(Entry::Intent(Some(Intent { position, fingerprint })));
                 self.commit().await?;
+                penstock_core::failpoint("ddl-intended");
                 match self.run(change, &decided).await {
                     Err(error) if error.kind() == ErrorKind::CopyNeeded && self.attempt.task.copies() => {
                         return self.copy_again(&SchemaChange { summary: error.to_string(), ..change.clone() }).await;

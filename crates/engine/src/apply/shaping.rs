@@ -24,11 +24,8 @@ fn operation(change: &RowChange) -> Operation {
 }
 
 fn images(change: &RowChange) -> impl Iterator<Item = &Row> {
-    let (first, second) = match change {
-        RowChange::Insert(row) | RowChange::Delete(row) => (row, None),
-        RowChange::Update { before, after } => (before, Some(after)),
-    };
-    [first].into_iter().chain(second)
+    let (before, after) = change.images();
+    before.into_iter().chain(after)
 }
 
 /// What the script has not set this time, it may have set before, so the destination's value cannot stand in for it.

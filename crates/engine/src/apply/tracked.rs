@@ -107,7 +107,7 @@ impl Applier<'_> {
 
     async fn replay_window(&mut self, target: &Target, tracker: &mut Tracker, window: Window) -> Result<()> {
         let (replay, name) = (tracker.replay(), &target.layout.name);
-        self.destination.write(&[(target.clone(), Write::Upsert(replay.whole_rows))]).await?;
+        self.write_through(&[(target.clone(), Write::Upsert(replay.whole_rows))]).await?;
         let keys = replay.keys_to_read;
         let Err(error) = self.read_again(target, &keys, window.to).await else { return Ok(()) };
         if !matches!(error.kind(), ErrorKind::HistoryGone | ErrorKind::SourceRefused) {
@@ -160,16 +160,18 @@ impl Applier<'_> {
         let (attempt, destination, judge) = (self.attempt, &mut *self.destination, &mut self.judge);
         // Not cancelled by a failed read, because the destination's transaction goes on.
         let writing = async move {
+            let mut skipped = Vec::new();
             while let Some(rows) = queue.recv().await {
                 judge.hear(attempt, shape, Vec::from_iter(&rows)).await?;
                 let passed = |row: Row| judge.passes(shape, &row).map(|passes| passes.then_some(row)).transpose();
                 let rows = as_copied(shape, rows.into_iter().filter_map(passed).collect::<Result<_>>()?, Some(at))?;
-                destination.write(&[(target.clone(), Write::Upsert(rows))]).await?;
+                let writes = [(target.clone(), Write::Upsert(rows))];
+                skipped.extend(crate::refusals::write(&attempt.task, destination, &writes).await?.skipped);
             }
-            Ok::<_, Error>(())
+            Ok::<_, Error>(skipped)
         };
         let (read, written) = tokio::join!(history.rows_at(&shape.source, &source_keys, at, batches), writing);
-        written?;
+        written?.into_iter().for_each(|entry| self.checkpoint.put(entry));
         read.map_err(|error| error.context(format_args!("Reading rows of {} again", target.layout.name)))?;
         self.source = Some(source);
         Ok(())

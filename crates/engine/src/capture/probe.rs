@@ -1,7 +1,7 @@
 //! Tries whether capture could start anew, before a change log is given up for that.
 
 use async_trait::async_trait;
-use penstock_core::{Bookmark, ChangeSink, ErrorKind, Result, RowChanges, SchemaChange, TransactionId};
+use penstock_core::{Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TransactionId};
 
 use crate::Task;
 use crate::checkpoint::Checkpoint;
@@ -19,15 +19,18 @@ impl Probe {
     }
 }
 
-pub(crate) async fn require_logs(task: &Task, checkpoint: &Checkpoint) -> Result<()> {
+/// `explain` is given the error if the source has lost them.
+pub(crate) async fn require_logs(
+    task: &Task,
+    checkpoint: &Checkpoint,
+    explain: impl FnOnce(Error) -> Error,
+) -> Result<()> {
     let Some(from) = checkpoint.applied().cloned() else { return Ok(()) };
     let mut probe = Probe::default();
     let Err(error) = task.source.capture(&task.selection, from, checkpoint.catalog(), &mut probe).await;
     match error.kind() {
         _ if probe.has_answered => Ok(()),
-        ErrorKind::LogGone => Err(error
-            .context("The tables cannot be changed now, because capture would have to start again at the checkpoint")
-            .with_remedy("Restore the task's objects, let it catch up from its change log, and then change them.")),
+        ErrorKind::LogGone => Err(explain(error)),
         _ => Err(error),
     }
 }

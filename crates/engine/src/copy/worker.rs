@@ -2,7 +2,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use penstock_core::{DestinationSession, Error, ErrorKind, Indexes, Occupancy, Position, Result, Slice, SourceSession};
+use penstock_core::{
+    DestinationSession, Edit, Error, ErrorKind, Indexes, Occupancy, Position, Result, Slice, SourceSession, failpoint,
+};
 use penstock_model::{EventLevel, TableStage};
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
@@ -24,6 +26,8 @@ pub(super) struct Worker {
     attempt: Attempt,
     source: Box<dyn SourceSession>,
     destination: Box<dyn DestinationSession>,
+    /// The entries of skipped rows, for the next commit.
+    skipped: Vec<Edit>,
 }
 
 impl Worker {
@@ -47,7 +51,7 @@ impl Worker {
                 Some(worker) => worker,
                 None => {
                     let (source, destination) = (attempt.source().await?, attempt.destination().await?);
-                    connected.insert(Self { source, destination, attempt: attempt.clone() })
+                    connected.insert(Self { source, destination, attempt: attempt.clone(), skipped: Vec::new() })
                 }
             };
             match job {
@@ -80,9 +84,10 @@ impl Worker {
                 result => break result?,
             }
         };
-        self.destination
-            .commit(&[Entry::Slice(table.name().clone(), DoneSlice { number, slice, rows, kept }).put()])
-            .await?;
+        let mut edits = std::mem::take(&mut self.skipped);
+        edits.push(Entry::Slice(table.name().clone(), DoneSlice { number, slice, rows, kept }).put());
+        self.destination.commit(&edits).await?;
+        failpoint("slice-committed");
         table.count(rows, kept);
         self.monitor().made_progress(Lane::Delivery);
         Ok(())
@@ -152,8 +157,10 @@ impl Worker {
         let (queue, tally) = (Mutex::new(queue), Tally::default());
         let writers = helpers.iter_mut().chain([&mut self.destination]);
         let shape = &*self.attempt.task.rules.shape(&table.definition.layout)?;
-        let (filter, writing) =
-            (shape.filter.as_ref(), Writing { table, shape, monitor, queue: &queue, tally: &tally, commit_each_batch });
+        let (filter, writing) = (
+            shape.filter.as_ref(),
+            Writing { table, shape, task: &self.attempt.task, queue: &queue, tally: &tally, commit_each_batch },
+        );
         let writing = try_join_all(writers.map(|destination| writing.run(&mut **destination)));
         let reading = async {
             let read = match self.source.history().zip(table.moment()) {
@@ -164,6 +171,7 @@ impl Worker {
         };
         let outcome = tokio::try_join!(reading, writing);
         let (rows, kept) = (tally.rows.into_inner(), tally.kept.into_inner());
+        self.skipped.extend(tally.skipped.into_inner());
         outcome.map(|_| (rows, kept)).inspect_err(|_| {
             monitor.table(table.name(), |progress| {
                 progress.rows_copied = progress.rows_copied.saturating_sub(rows);
@@ -194,7 +202,8 @@ impl Worker {
                 Entry::Counters(name.clone(), table.counters()).put(),
             ]
         });
-        self.destination.commit(&edits.collect::<Vec<_>>()).await?;
+        self.destination.commit(&Vec::from_iter(edits.chain(self.skipped.drain(..)))).await?;
+        failpoint("table-copied");
         self.monitor().made_progress(Lane::Delivery);
         for table in tables {
             let kept = table.counters().rows_kept;
@@ -218,6 +227,7 @@ impl Worker {
                 .add_indexes(&definition, if slices_agree { Indexes::All } else { Indexes::NonUnique })
                 .await?;
         }
+        failpoint("indexes-built");
         record.state = window.map_or(TableState::Live, |window| TableState::InWindow { definition, window });
         let stage = record.stage();
         self.destination.commit(&[Entry::Table(table.name().clone(), record).put()]).await?;

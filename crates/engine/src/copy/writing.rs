@@ -2,16 +2,19 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use penstock_core::{DestinationSession, Position, Result, Row, Write, data_bytes};
+use penstock_core::{DestinationSession, Edit, Position, Result, Row, Write, data_bytes, failpoint};
 use penstock_model::Operation;
 use penstock_transform::etl::Context;
 use penstock_transform::shape::Shape;
 use tokio::sync::{Mutex, mpsc};
 
 use super::table::TableCopy;
-use crate::monitor::{Monitor, now_ms};
+use crate::Task;
+use crate::checkpoint::Entry;
+use crate::monitor::now_ms;
 use crate::pace::Limit;
 use crate::record::TableState;
+use crate::refusals::{self, Written};
 
 /// Under a limit on rows, a batch is cut so that they flow evenly.
 const WRITES_PER_SECOND: f64 = 4.0;
@@ -20,12 +23,14 @@ const WRITES_PER_SECOND: f64 = 4.0;
 pub(super) struct Tally {
     pub rows: AtomicU64,
     pub kept: AtomicU64,
+    /// To be committed with the rows.
+    pub skipped: Mutex<Vec<Edit>>,
 }
 
 pub(super) struct Writing<'a> {
     pub table: &'a TableCopy,
     pub shape: &'a Shape,
-    pub monitor: &'a Monitor,
+    pub task: &'a Task,
     pub queue: &'a Mutex<mpsc::Receiver<Vec<Row>>>,
     pub tally: &'a Tally,
     pub commit_each_batch: bool,
@@ -43,7 +48,7 @@ pub(crate) fn as_copied(shape: &Shape, rows: Vec<Row>, moment: Option<Position>)
 
 impl Writing<'_> {
     pub async fn run(&self, destination: &mut dyn DestinationSession) -> Result<()> {
-        let pace = &self.monitor.pace;
+        let pace = &self.task.monitor.pace;
         loop {
             let Some(batch) = self.queue.lock().await.recv().await else { return Ok(()) };
             let mut left = batch.into_iter();
@@ -58,7 +63,7 @@ impl Writing<'_> {
     }
 
     async fn write(&self, destination: &mut dyn DestinationSession, batch: Vec<Row>) -> Result<()> {
-        let Self { table, monitor, tally, .. } = self;
+        let (Self { table, tally, .. }, monitor) = (self, &self.task.monitor);
         let target = self.shape.target(table.record.owned);
         let unique_keys = target.layout.keys.iter().filter(|key| key.is_unique()).count();
         let write = match table.record.state {
@@ -70,11 +75,15 @@ impl Writing<'_> {
             _ => Write::Insert,
         };
         let rows = batch.len() as u64;
-        let found = destination.write(&[(target, write(batch))]).await?;
-        let kept = if table.record.owned { 0 } else { found.iter().sum() };
+        let Written { found, skipped } = refusals::write(self.task, destination, &[(target, write(batch))]).await?;
+        let kept = if table.record.owned { 0 } else { found.iter().flatten().sum() };
+        let (rows, skipped) = (rows - skipped.len() as u64, Vec::from_iter(skipped.iter().map(Entry::put)));
         if self.commit_each_batch {
-            destination.commit(&[]).await?;
+            destination.commit(&skipped).await?;
+        } else {
+            tally.skipped.lock().await.extend(skipped);
         }
+        failpoint("copy-written");
         tally.rows.fetch_add(rows, Ordering::Relaxed);
         tally.kept.fetch_add(kept, Ordering::Relaxed);
         monitor.wrote(rows);

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::editing::{Labels, ThrottleField};
 use super::{ConnectionForm, MappingForm, MiningForm};
 use crate::{
-    AlertSettings, ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision, Environment,
-    ExistingTables, FieldError, InstanceClass, MergeSettings, OracleSettings, Phase, PolardbxSettings, Recopy,
-    RetrySettings, Secret, TaskDefinition, Throttle, Tuning,
+    AlertSettings, BinlogPosition, ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision,
+    Environment, ExistingTables, FieldError, InstanceClass, MergeSettings, OracleSettings, Phase, PolardbxSettings,
+    Recopy, RetrySettings, RowSkip, Secret, TaskDefinition, Throttle, Tuning,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ pub struct TaskForm {
     pub settings: SettingsForm,
     pub ddl: Vec<DdlDecision>,
     pub recopy: Vec<Recopy>,
+    pub skip_rows: Vec<RowSkip>,
+    pub binlog_start: Option<BinlogPosition>,
 }
 
 /// A step saves only its own part, so that two open tabs do not undo each other.
@@ -195,6 +197,12 @@ impl TaskForm {
         }
     }
 
+    pub fn binlog_start(&self) -> Option<&BinlogPosition> {
+        self.binlog_start
+            .as_ref()
+            .filter(|_| self.source_kind() == DatabaseKind::Mysql && self.objects.can_choose_start())
+    }
+
     /// Empty while the wizard hides it.
     pub fn polardbx_settings(&self) -> PolardbxSettings {
         if self.connections.destination.polardbx { self.settings.polardbx.clone() } else { PolardbxSettings::default() }
@@ -218,6 +226,8 @@ impl TaskForm {
             charset: settings.charset.clone(),
             merge: settings.merge.clone(),
             recopy: self.recopy.clone(),
+            skip_rows: self.skip_rows.clone(),
+            binlog_start: self.binlog_start().cloned(),
             throttle: settings.throttle_for(&objects.phases),
             class: settings.class,
             alerts: settings.alerts.clone(),

@@ -41,12 +41,15 @@ impl TaskForm {
             },
             ddl: task.ddl,
             recopy: task.recopy,
+            skip_rows: task.skip_rows,
+            binlog_start: task.binlog_start,
         }
     }
 
     /// Drops what means something only to the checkpoint of the task that the form came from.
     pub fn forget_its_past(&mut self) {
         self.recopy.clear();
+        self.skip_rows.clear();
         self.ddl.retain(|decision| !decision.id.starts_with("statement "));
     }
 }

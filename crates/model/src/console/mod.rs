@@ -10,6 +10,7 @@ mod import;
 mod listing;
 mod oracle;
 pub mod preview;
+mod proof;
 mod report;
 mod topology;
 mod views;
@@ -20,6 +21,7 @@ pub use form::{ConnectionsForm, FormPart, ObjectsForm, SettingsForm, TaskForm, W
 pub use history::{ChartRange, DdlHistory, History, Reading};
 pub use listing::{Concern, Listing, SortKey, StatusFilter};
 pub use oracle::{MappingForm, MiningForm, SourceTable, StartChoice};
+pub use proof::{CutoverStep, CutoverView, VerificationView};
 pub use report::PrecheckReport;
 pub use topology::{Drawing, Node, PlacedNode, Shape, Topology, TopologyServer, TopologyTask};
 pub use views::{

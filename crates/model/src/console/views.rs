@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{DdlCounts, PrecheckReport, SavedConnection, TaskForm, WizardStep};
 use crate::{
-    Check, Environment, FieldError, NeededLogs, Phase, Problem, Retry, ServerSummary, Stage, TableProgress, TaskEvent,
-    TaskState,
+    Check, Environment, FieldError, NeededLogs, Phase, Problem, RefusedRow, Retry, ServerSummary, Stage, TableProgress,
+    TaskEvent, TaskState,
 };
 
 /// Why the server did not do what a page asked.
@@ -99,6 +99,10 @@ pub struct TaskSummary {
     /// Over all of the task's runs.
     pub values_rounded: u64,
     pub ddl: DdlCounts,
+    #[serde(default)]
+    pub refused_row: Option<RefusedRow>,
+    #[serde(default)]
+    pub rows_skipped: u64,
     pub retry: Option<Retry>,
     /// Why it failed or, if it has finished, why its objects could not be tried again.
     pub problem: Option<Problem>,

@@ -1,7 +1,7 @@
 //! The advanced settings, and the labels that organize tasks.
 
 use super::{Errors, MAX_IDENTIFIER_CHARS, MAX_NAME_CHARS};
-use crate::{FieldError, Phase, TaskDefinition, Throttle};
+use crate::{DatabaseKind, FieldError, Phase, TaskDefinition, Throttle};
 
 const MAX_SCRIPT_BYTES: usize = 64 << 10;
 const MAX_TAGS: usize = 20;
@@ -18,6 +18,14 @@ pub(super) fn check_settings(task: &TaskDefinition, errors: &mut Errors) {
         errors.text("merge.label", label, MAX_NAME_CHARS);
     }
     errors.require(task.recopy.is_empty() || task.has(Phase::Full), "recopy", "It needs the full phase.");
+    if let Some(start) = &task.binlog_start {
+        let is_stream_alone = task.has(Phase::Incremental) && !task.has(Phase::Full);
+        let advice = "It needs a mysql:// source, and the incremental phase without the full one.";
+        errors.require(is_stream_alone && task.source.kind == DatabaseKind::Mysql, "binlog_start", advice);
+        let is_numbered = start.file.rsplit_once('.').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+        errors.require(is_numbered, "binlog_start.file", "Enter a name such as binlog.000007.");
+        errors.within("binlog_start.offset", start.offset, 4..=u32::MAX.into());
+    }
     errors.0.extend(task.throttle.field_errors());
     errors.0.extend(task.alerts.field_errors());
     errors.0.extend(TaskDefinition::label_errors(task.group.as_deref(), &task.tags));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use penstock_core::{Catalog, Position, Result, SchemaChange, SchemaChangeKind, Selection, TableFate, TableName};
 use penstock_model::Endpoint;
 
-use crate::source::Session;
+use crate::source::{Resume, Session};
 
 #[derive(Default)]
 pub(super) struct Adoption {
@@ -26,6 +26,7 @@ impl Adoption {
     /// The change that adopts the tables, once `reached` is where their descriptions hold.
     pub async fn due(
         &mut self,
+        resume: &Resume,
         reached: Position,
         endpoint: &Endpoint,
         selection: &Selection,
@@ -34,7 +35,7 @@ impl Adoption {
             return Ok(None);
         }
         if self.described.is_none() {
-            let mut session = Session::open(endpoint, None).await?;
+            let mut session = Session::open(endpoint, Some(&resume.at(reached))).await?;
             let (tables, at) = session.describe_at_position(selection, &|name| self.unknown.contains(name)).await?;
             let mut fates: BTreeMap<_, _> = self.unknown.iter().map(|name| (name.clone(), TableFate::Gone)).collect();
             fates.extend(tables.into_iter().map(|(it, _)| (it.layout.name.clone(), TableFate::Known(it.layout))));

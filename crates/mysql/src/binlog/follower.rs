@@ -4,13 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use mysql_async::binlog::BinlogChecksumAlg;
-use mysql_async::binlog::events::{Event, TransactionPayloadEvent};
+use mysql_async::binlog::events::Event;
 use penstock_core::{Bookmark, Catalog, ChangeSink, ErrorKind, Position, Result, SchemaChange, Table};
 use penstock_sql::TransactionControl;
 
 use super::FILE_START;
 use super::adoption::Adoption;
 use super::cursor::{Cursor, unreadable};
+use super::event::{
+    self, ARTIFICIAL_FLAG, FORMAT_DESCRIPTION, HEARTBEATS, INCIDENT, MARIADB_GTID, MYSQL_GTIDS, ROTATE, TABLE_MAP,
+    TRANSACTION_PAYLOAD, XA_PREPARE, XID,
+};
 use super::query::{QueryEvent, QueryFormat};
 use super::rows::RowsFormat;
 use super::statements::StatementReader;
@@ -19,24 +23,10 @@ use super::transactions::{Moment, Transactions};
 use super::value::Field;
 use crate::source::Resume;
 
-const QUERY: u8 = 2;
-const ROTATE: u8 = 4;
-const FORMAT_DESCRIPTION: u8 = 15;
-const XID: u8 = 16;
-const EXECUTE_LOAD_QUERY: u8 = 18;
-const TABLE_MAP: u8 = 19;
-const INCIDENT: u8 = 26;
-const XA_PREPARE: u8 = 38;
-const TRANSACTION_PAYLOAD: u8 = 40;
-const MARIADB_GTID: u8 = 162;
-const QUERY_COMPRESSED: u8 = 165;
-const HEARTBEATS: &[u8] = &[27, 41];
-const MYSQL_GTIDS: &[u8] = &[33, 34, 42];
 /// Stop; the context of a logged statement, which is judged by its own event; annotations; GTID and group
 /// bookkeeping; checkpoints; the start of encryption.
 const WITHOUT_EFFECT: &[u8] = &[3, 5, 9, 11, 13, 14, 17, 28, 29, 35, 36, 37, 160, 161, 163, 164];
 
-const ARTIFICIAL_FLAG: u16 = 0x20;
 const IGNORABLE_FLAG: u16 = 0x80;
 const MARIADB_STANDALONE_FLAG: u8 = 1;
 const MOST_MAPPED_TABLES: usize = 20_000;
@@ -111,24 +101,21 @@ impl<'a> Follower<'a> {
         }
         let moment = Moment { end: self.position, at_ms: i64::from(header.timestamp()) * 1000 };
         match kind {
-            QUERY => self.query(input, QueryFormat::Plain, start, moment).await?,
-            QUERY_COMPRESSED => self.query(input, QueryFormat::Compressed, start, moment).await?,
-            EXECUTE_LOAD_QUERY => self.query(input, QueryFormat::LoadData, start, moment).await?,
+            _ if let Some(format) = QueryFormat::of(kind) => self.query(input, format, start, moment).await?,
             TABLE_MAP => self.map_table(input)?,
             XID => self.transactions.commit(moment).await?,
             XA_PREPARE => self.transactions.prepare(input, moment).await?,
             MARIADB_GTID => {
                 input.take(12)?;
-                self.open_group(start, input.byte()? & MARIADB_STANDALONE_FLAG == 0)?;
+                self.open_group(event, start, input.byte()? & MARIADB_STANDALONE_FLAG == 0)?;
             }
-            _ if MYSQL_GTIDS.contains(&kind) => self.open_group(start, false)?,
-            TRANSACTION_PAYLOAD => {
-                let payload =
-                    event.read_event::<TransactionPayloadEvent<'_>>().map_err(|it| unreadable(it.to_string()))?;
-                self.payload_bytes = payload.uncompressed_size();
-            }
+            _ if MYSQL_GTIDS.contains(&kind) => self.open_group(event, start, false)?,
+            TRANSACTION_PAYLOAD => self.payload_bytes = event::inflated_size(input)?,
             // The first one only repeats the request, and comes before it is known whether events have checksums.
-            ROTATE if self.described_format => return self.rotate(input),
+            ROTATE if self.described_format => {
+                self.position = event::rotated(input, &self.transactions.resume.base, self.position)?;
+                return Ok(());
+            }
             FORMAT_DESCRIPTION => self.begin_file(header.timestamp())?,
             INCIDENT => return Err(unreadable("the source reports an incident: changes are missing from its binlog")),
             _ if let Some(format) = RowsFormat::of(kind) => self.rows(format, input)?,
@@ -163,41 +150,25 @@ impl<'a> Follower<'a> {
         {
             return Err(unreadable("the event does not match its checksum"));
         }
-        // Headers hold the low 32 bits of the offset, or zero for none.
-        // A file's first events are sent again on resuming.
-        let ahead = header.log_pos().wrapping_sub(self.position.offset as u32);
-        if header.log_pos() != 0 && ahead < 1 << 31 {
-            self.position.offset += u64::from(ahead);
-        }
+        event::pass(&mut self.position, event);
         Ok(())
     }
 
-    fn open_group(&mut self, start: Position, explicit: bool) -> Result<()> {
+    fn open_group(&mut self, event: &Event, start: Position, explicit: bool) -> Result<()> {
         if self.transactions.is_open() {
             return Err(unreadable("a transaction begins before the last one has ended"));
         }
         if self.tables.len() > MOST_MAPPED_TABLES {
             self.tables.clear();
         }
+        self.transactions.name_next(event::gtid(event)?);
         self.transactions.open(start, explicit);
-        Ok(())
-    }
-
-    fn rotate(&mut self, mut input: Cursor<'_>) -> Result<()> {
-        let offset = input.little_endian(8)?;
-        let name = String::from_utf8_lossy(input.0);
-        let number =
-            name.strip_prefix(&self.transactions.resume.base).and_then(|rest| rest.strip_prefix('.')?.parse().ok());
-        let log = number.filter(|&log| log >= self.position.log).ok_or_else(|| {
-            ErrorKind::SourceChanged.because(format!("the binlog goes on in {name}, which does not follow this file"))
-        })?;
-        self.position = self.position.max(Position::new(log, offset));
         Ok(())
     }
 
     fn begin_file(&mut self, created: u32) -> Result<()> {
         // A transaction that a crash cut off at the end of the last file was never committed.
-        self.transactions.abandon();
+        self.transactions.forget_open();
         self.described_format = true;
         let (log, transactions) = (self.position.log, &mut self.transactions);
         if log == transactions.delivered.log && transactions.resume.created.is_some_and(|known| known != created) {
@@ -216,10 +187,10 @@ impl<'a> Follower<'a> {
         if known || !self.transactions.wants_rows() {
             return Ok(());
         }
-        let StatementReader { selection, dialect, .. } = self.statements;
+        let StatementReader { selection, dialect, hides_row_ids, .. } = self.statements;
         let map = TableMap::parse(input, dialect)?;
         let decoder = match self.catalog.tables.get(&map.name) {
-            Some(Some(layout)) => Some((layout.clone(), map.fields(layout, dialect)?)),
+            Some(Some(layout)) => Some((layout.clone(), map.fields(layout, dialect, hides_row_ids)?)),
             None if selection.contains(&map.name) && !map.is_sequence() => {
                 return Err(unreadable(format!("it changes {}, whose creation is not in the binlog", map.name)));
             }
@@ -265,6 +236,7 @@ impl<'a> Follower<'a> {
                     && let Some(change) =
                         self.statements.read(&query, (moment.at_ms / 1000) as u32, &self.catalog).await?
                 {
+                    transactions.resume.require_undescribed(&change, moment.end)?;
                     self.change_schema(change, moment).await?;
                 }
             }
@@ -276,7 +248,8 @@ impl<'a> Follower<'a> {
         let end = Position { step: 1, ..self.position };
         let StatementReader { endpoint, selection, .. } = self.statements;
         if end > self.transactions.delivered
-            && let Some(change) = self.adoption.due(self.position, endpoint, selection).await?
+            && let Some(change) =
+                self.adoption.due(&self.transactions.resume, self.position, endpoint, selection).await?
         {
             self.change_schema(change, Moment { end, ..moment }).await?;
         }

@@ -6,6 +6,7 @@ use penstock_core::Result;
 use penstock_sql::Dialect;
 
 use super::cursor::Cursor;
+use super::event::{EXECUTE_LOAD_QUERY, QUERY, QUERY_COMPRESSED};
 
 /// The modes that bear on DDL and that every server of the family knows, by their bits.
 const SQL_MODES: &[(u32, &str)] = &[
@@ -136,6 +137,17 @@ impl<'a> QueryEvent<'a> {
             no_backslash_escapes: modes.contains(&"NO_BACKSLASH_ESCAPES"),
             real_as_float: modes.contains(&"REAL_AS_FLOAT"),
             ..server
+        }
+    }
+}
+
+impl QueryFormat {
+    pub fn of(event_type: u8) -> Option<Self> {
+        match event_type {
+            QUERY => Some(Self::Plain),
+            QUERY_COMPRESSED => Some(Self::Compressed),
+            EXECUTE_LOAD_QUERY => Some(Self::LoadData),
+            _ => None,
         }
     }
 }

@@ -81,6 +81,9 @@ impl RowsFormat {
             }
             field.read(input)
         })?;
+        if self.operation != Operation::Insert && row.iter().all(Value::is_unlogged) {
+            return Err(unreadable("it names its row only by a hidden column, so it needs binlog_row_image = FULL"));
+        }
         let mut after = match self.operation {
             Operation::Insert => return Ok(RowChange::Insert(row)),
             Operation::Delete => return Ok(RowChange::Delete(row)),

@@ -22,6 +22,8 @@ pub(super) struct StatementReader<'a> {
     pub endpoint: &'a Endpoint,
     pub selection: &'a Selection,
     pub dialect: Dialect,
+    /// Alibaba's builds can give a table without a key a hidden one, and log it.
+    pub hides_row_ids: bool,
     collations: HashMap<u16, Charset>,
     default_collations: DefaultCollations,
     transactional_by_default: bool,
@@ -44,11 +46,27 @@ impl<'a> StatementReader<'a> {
             endpoint,
             selection,
             dialect: connection.server.dialect,
+            hides_row_ids: connection.global("implicit_primary_key").await?.is_some(),
             is_polardbx: connection.server.is_polardbx(),
             collations: connection.collations().await?.into_iter().collect(),
             default_collations: connection.default_collations().await?.clone(),
             transactional_by_default: engine.is_none_or(|engine| is_transactional_engine(&engine)),
         })
+    }
+
+    #[cfg(test)]
+    pub fn offline(endpoint: &'a Endpoint, selection: &'a Selection, dialect: Dialect) -> Self {
+        let charset = |id, name: &str| (id, Charset { name: name.into(), collation: None });
+        Self {
+            endpoint,
+            selection,
+            dialect,
+            hides_row_ids: false,
+            collations: [charset(45, "utf8mb4"), charset(255, "utf8mb4")].into(),
+            default_collations: DefaultCollations::new(),
+            transactional_by_default: true,
+            is_polardbx: false,
+        }
     }
 
     /// `None` if the statement does not concern the task.

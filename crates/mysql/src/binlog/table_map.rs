@@ -64,16 +64,17 @@ impl<'a> TableMap<'a> {
     }
 
     /// One field for each logged column. Those past the layout's are the server's hidden ones.
-    pub fn fields(&self, layout: &Table, dialect: Dialect) -> Result<Vec<Field>> {
+    pub fn fields(&self, layout: &Table, dialect: Dialect, hides_row_ids: bool) -> Result<Vec<Field>> {
         // MariaDB hides a hash for each long unique key, and MySQL a column for each indexed expression.
         let hidden = if dialect.mariadb {
             layout.keys.iter().filter(|key| key.is_unique()).count()
         } else {
             layout.keys.iter().flat_map(|key| &key.parts).filter(|part| part.column.is_none()).count()
         };
+        let has_row_id = hides_row_ids && layout.identity().is_none() && self.types.last() == Some(&wire::LONG_LONG);
         let (logged, known) = (self.types.len(), layout.columns.len());
         let hashes_only = !dialect.mariadb || self.types.iter().skip(known).all(|&it| it == wire::LONG_LONG);
-        if logged < known || logged > known + hidden || !hashes_only {
+        if logged < known || logged > known + hidden + usize::from(has_row_id) || !hashes_only {
             return Err(unreadable(format!("{} has {logged} columns there, but {known} by its DDL", self.name)));
         }
         let mut metadata = Cursor(self.metadata);
@@ -141,4 +142,30 @@ fn storage(wire_type: u8, metadata: &mut Cursor<'_>) -> Result<Storage> {
         }
         unknown => return Err(unreadable(format!("column type {unknown} is not understood"))),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_alibabas_hidden_row_id_may_follow_a_keyless_tables_columns() {
+        let column = serde_json::json!({
+            "name": "v", "kind": {"integer": {"bytes": 4, "unsigned": false}}, "declared": "int", "nullable": true,
+            "generated": false, "zone_dependent": false
+        });
+        let layout = serde_json::json!({
+            "name": TableName::default(), "columns": [column], "keys": [], "foreign_keys": [],
+            "charset": {"name": "latin1"}, "transactional": true
+        });
+        let layout: Table = serde_json::from_value(layout).unwrap();
+        let is_read = |types, hides_row_ids| {
+            let map = TableMap { id: 1, name: TableName::default(), types, metadata: &[] };
+            map.fields(&layout, Dialect::default(), hides_row_ids).is_ok()
+        };
+        assert!(is_read(&[wire::LONG, wire::LONG_LONG], true));
+        assert!(!is_read(&[wire::LONG, wire::LONG_LONG], false));
+        assert!(!is_read(&[wire::LONG, wire::LONG], true));
+        assert!(!is_read(&[wire::LONG, wire::LONG_LONG, wire::LONG_LONG], true));
+    }
 }

@@ -5,7 +5,7 @@ use penstock_core::{
 };
 
 use super::cursor::{Cursor, unreadable};
-use crate::source::Resume;
+use crate::source::{Gtid, Resume};
 
 struct Group {
     id: TransactionId,
@@ -31,6 +31,8 @@ pub(super) struct Transactions<'a> {
     next_id: TransactionId,
     group: Option<Group>,
     prepared: Vec<Prepared>,
+    /// Of the last group. It joins the bookmarks once that has ended.
+    gtid: Option<Gtid>,
 }
 
 /// Where an event ends, and when it happened.
@@ -42,7 +44,7 @@ pub(super) struct Moment {
 
 impl<'a> Transactions<'a> {
     pub fn new(sink: &'a mut dyn ChangeSink, resume: Resume, delivered: Position) -> Self {
-        Self { sink, resume, delivered, next_id: 0, group: None, prepared: Vec::new() }
+        Self { sink, resume, delivered, next_id: 0, group: None, prepared: Vec::new(), gtid: None }
     }
 
     pub fn is_open(&self) -> bool {
@@ -62,6 +64,17 @@ impl<'a> Transactions<'a> {
 
     pub fn tick(&mut self) -> Result<()> {
         self.sink.tick()
+    }
+
+    /// Past a transaction without a GTID, no other server can tell where the task is.
+    pub fn name_next(&mut self, gtid: Option<Gtid>) {
+        self.resume.gtids.take_if(|_| gtid.is_none());
+        self.gtid = gtid;
+    }
+
+    pub fn forget_open(&mut self) {
+        self.abandon();
+        self.gtid = None;
     }
 
     /// Opens a group unless one is open.
@@ -149,9 +162,10 @@ impl<'a> Transactions<'a> {
             Ok(input.take(length as usize)?.iter().map(|byte| format!("{byte:02x}")).collect())
         };
         let xid = format!("x'{}',x'{}',{format}", hex(global_length)?, hex(branch_length)?);
-        let Group { id, start, .. } = *self.group()?;
+        let (has_its_rows, Group { id, start, .. }) = (self.wants_rows(), &*self.group()?);
+        let prepared = has_its_rows.then_some(Prepared { xid, id: *id, start: *start });
         self.group = None;
-        self.prepared.push(Prepared { xid, id, start });
+        self.prepared.extend(prepared);
         self.advance(moment.end);
         Ok(())
     }
@@ -202,6 +216,9 @@ impl<'a> Transactions<'a> {
     fn bookmark(&mut self, position: Position) -> Option<Bookmark> {
         (position > self.delivered).then(|| {
             self.delivered = position;
+            if let Some(gtids) = self.resume.gtids.as_mut().filter(|_| self.group.is_none()) {
+                gtids.extend(self.gtid.take());
+            }
             self.resume.prepared = self.prepared.iter().map(|prepared| prepared.start).collect();
             self.resume.at(position)
         })

@@ -16,6 +16,12 @@ pub(super) struct Checkpoints {
     task: String,
 }
 
+/// No UTF-8 text holds the byte FF.
+fn begins_with(prefix: &str) -> String {
+    let prefix = string_literal(prefix);
+    format!("name >= {prefix} AND name < CONCAT(_binary{prefix}, X'FF')")
+}
+
 impl Checkpoints {
     pub fn new(database: &str, task: &str) -> Self {
         Self { database: quote(database), task: string_literal(task) }
@@ -95,9 +101,28 @@ impl Checkpoints {
         ErrorKind::Fenced.because(format!("Task {} has been taken over by another runner, or deleted", self.task))
     }
 
-    pub async fn load(&self, connection: &mut Connection) -> Result<Vec<(String, String)>> {
-        let query = format!("SELECT name, value FROM {}.checkpoints WHERE task = {}", self.database, self.task);
-        Ok(connection.rows(&query).await?.iter().map(|row| (row.text(0), row.text(1))).collect())
+    pub async fn load(&self, connection: &mut Connection, prefix: &str) -> Result<Vec<(String, String)>> {
+        let Self { database, task } = self;
+        let query =
+            format!("SELECT name, value FROM {database}.checkpoints WHERE task = {task} AND {}", begins_with(prefix));
+        let rows = connection.rows_unless(&query, NO_SUCH_OBJECT).await?.unwrap_or_default();
+        Ok(rows.iter().map(|row| (row.text(0), row.text(1))).collect())
+    }
+
+    /// The first session of a claim keeps this lock, which shows that its runner is alive.
+    fn presence(&self, epoch: u64) -> String {
+        format!("'penstock:{:08x}:epoch {epoch}'", crc32fast::hash([&*self.database, &self.task].concat().as_bytes()))
+    }
+
+    pub async fn show_presence(&self, connection: &mut Connection, claim: &Claim) -> Result<()> {
+        connection.run(&format!("SELECT GET_LOCK({}, 0)", self.presence(claim.epoch))).await
+    }
+
+    pub async fn has_runner(&self, connection: &mut Connection) -> Result<bool> {
+        let query = format!("SELECT epoch FROM {}.claims WHERE task = {}", self.database, self.task);
+        let claims = connection.rows_unless(&query, NO_SUCH_OBJECT).await?.unwrap_or_default();
+        let Some(epoch) = claims.first().and_then(|claim| claim.number(0)) else { return Ok(false) };
+        Ok(connection.row(&format!("SELECT IS_FREE_LOCK({})", self.presence(epoch))).await?.number(0) == Some(0))
     }
 
     pub fn statements(&self, edits: &[Edit]) -> Vec<String> {
@@ -117,9 +142,7 @@ impl Checkpoints {
                     }
                 }
                 Edit::RemovePrefix(prefix) => {
-                    // No UTF-8 text holds the byte FF.
-                    let prefix = string_literal(prefix);
-                    let range = format!("name >= {prefix} AND name < CONCAT(_binary{prefix}, X'FF')");
+                    let range = begins_with(prefix);
                     statements.push(format!("DELETE FROM {database}.checkpoints WHERE task = {task} AND {range}"));
                 }
             }

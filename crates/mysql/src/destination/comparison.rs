@@ -66,10 +66,6 @@ pub(crate) fn differences(source: &Table, destination: &Table) -> Vec<Difference
 
 /// The source does not log what these do, so the destination has to do the same.
 pub(crate) fn missing_cascades(source: &Table, destination: &Table) -> Vec<Difference> {
-    let acts_alike = |a: &ForeignKey, b: &ForeignKey| {
-        let effects = |key: &ForeignKey| [key.on_delete, key.on_update].map(|it| it.changes_children().then_some(it));
-        same_link(a, b) && effects(a) == effects(b)
-    };
     let missing =
         source.unlogged_cascades().filter(|key| !destination.foreign_keys.iter().any(|it| acts_alike(key, it)));
     missing.map(|key| blocking(format!("it lacks the cascading foreign key {} to {}", key.name, key.parent))).collect()
@@ -84,7 +80,12 @@ pub(crate) fn surplus_constraints(source: &Table, destination: &Table) -> Vec<Di
     keys.chain(cascades).map(|what| blocking(format!("it has the {what}, which the source lacks"))).collect()
 }
 
-fn same_link(a: &ForeignKey, b: &ForeignKey) -> bool {
+pub(super) fn acts_alike(a: &ForeignKey, b: &ForeignKey) -> bool {
+    let effects = |key: &ForeignKey| [key.on_delete, key.on_update].map(|it| it.changes_children().then_some(it));
+    same_link(a, b) && effects(a) == effects(b)
+}
+
+pub(super) fn same_link(a: &ForeignKey, b: &ForeignKey) -> bool {
     a.parent.eq_ignoring_case(&b.parent)
         && a.columns.len() == b.columns.len()
         && a.columns.iter().zip(&b.columns).all(|(a, b)| same_identifier(a, b))
@@ -100,18 +101,19 @@ fn has_key(table: &Table, key: &Key) -> bool {
     table.keys.iter().any(|other| other.is_unique() == key.is_unique() && sorted_columns(other) == sorted_columns(key))
 }
 
-fn key_text(key: &Key) -> String {
+pub(super) fn key_text(key: &Key) -> String {
     let kind = if key.is_unique() { "unique key" } else { "index" };
     format!("{kind} {} ({})", key.name, key.column_names().collect::<Vec<_>>().join(", "))
 }
 
+pub(super) fn describe(column: &Column) -> String {
+    let collation = column.charset.as_ref().map(|it| format!(" {}", it.collation.as_ref().unwrap_or(&it.name)));
+    let generated = if column.generated { " generated" } else { "" };
+    let null = if column.nullable { "" } else { " NOT NULL" };
+    format!("{}{}{generated}{null}", column.declared, collation.unwrap_or_default())
+}
+
 fn column_difference(source: &Column, destination: &Column) -> Option<Difference> {
-    let describe = |column: &Column| {
-        let collation = column.charset.as_ref().map(|it| format!(" {}", it.collation.as_ref().unwrap_or(&it.name)));
-        let generated = if column.generated { " generated" } else { "" };
-        let null = if column.nullable { "" } else { " NOT NULL" };
-        format!("{}{}{generated}{null}", column.declared, collation.unwrap_or_default())
-    };
     let (theirs, ours) = (describe(source), describe(destination));
     (theirs != ours).then(|| Difference {
         text: format!("column {} is {theirs} at the source and {ours} here", source.name),

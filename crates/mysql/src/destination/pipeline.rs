@@ -83,6 +83,10 @@ impl Script {
         }
     }
 
+    pub fn into_text(self) -> Vec<u8> {
+        self.statements.into_iter().flat_map(|statement| [statement.sql, b";\n".to_vec()]).flatten().collect()
+    }
+
     pub fn push(&mut self, statement: Pending) {
         self.statements.push_back(statement);
     }
@@ -118,7 +122,13 @@ impl Script {
             };
             for _ in 0..count {
                 match read_reply(&mut result, self.statements.front().is_some_and(|it| it.write.is_some())).await {
-                    Ok(reply) => self.accept(&reply, found)?,
+                    Ok(reply) => {
+                        if let Err(failure) = self.accept(&reply, found) {
+                            // The statements after it have run too. They are undone with it, however they ended.
+                            let _ = result.drop_result().await;
+                            return Err(failure);
+                        }
+                    }
                     Err(failure) => {
                         self.recover(&failure).map_err(|write| (write, server.error(&failure)))?;
                         break;

@@ -21,6 +21,7 @@ pub(super) const LAX_MODE: &str = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_
 pub(super) const STRICT_MODE: &str =
     "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION,STRICT_ALL_TABLES";
 
+const BEFORE_WRITE: &str = "penstock_write";
 const KEYS_MERGE: &str = "A duplicate may be two keys that the source tells apart and the destination's collation \
     does not. Change one at the source, or create the table with a binary collation, and copy with a new task.";
 
@@ -84,19 +85,45 @@ impl Session {
         Ok(())
     }
 
-    fn script(&mut self) -> Script {
+    fn script(&self) -> Script {
         let mut script = Script::new(&self.connection.server);
-        if !std::mem::replace(&mut self.in_transaction, true) {
+        if !self.in_transaction {
             script.control("START TRANSACTION");
         }
         script
+    }
+
+    pub async fn render(
+        &mut self,
+        script: &mut Script,
+        target: &Target,
+        write: (usize, &Write),
+        is_printable: bool,
+    ) -> Result<()> {
+        self.bind(target).await?;
+        let (binding, max_packet) = (&self.bindings[&target.layout.name], self.connection.server.max_packet);
+        Renderer { script, binding, write: write.0, max_packet, is_printable }.render(write.1)
+    }
+
+    /// Takes back a script that has failed half way, with the settings that it changed.
+    async fn undo_write(&mut self) -> Result<()> {
+        self.connection.run(&format!("ROLLBACK TO SAVEPOINT {BEFORE_WRITE}")).await?;
+        self.connection.run(&format!("SET foreign_key_checks = 0, sql_mode = '{STRICT_MODE}'")).await?;
+        self.connection.set_if_known("check_constraint_checks = 0").await
+    }
+
+    /// Without the fence, for writes that are no part of a run.
+    pub async fn commit_unclaimed(&mut self) -> Result<()> {
+        self.connection.run("COMMIT").await?;
+        self.in_transaction = false;
+        Ok(())
     }
 }
 
 #[async_trait]
 impl DestinationSession for Session {
     async fn load_checkpoint(&mut self) -> Result<Vec<(String, String)>> {
-        self.checkpoints.load(&mut self.connection).await
+        self.checkpoints.load(&mut self.connection, "").await
     }
 
     async fn write(&mut self, writes: &[(Target, Write)]) -> Result<Vec<u64>> {
@@ -109,28 +136,28 @@ impl DestinationSession for Session {
             return Err(ErrorKind::TableMismatch.because(fault).with_remedy(remedy));
         }
         let mut script = self.script();
+        script.control(format!("SAVEPOINT {BEFORE_WRITE}"));
         for (index, (target, write)) in writes.iter().enumerate() {
-            self.bind(target).await?;
             // The checks of a table that the task did not create are not the source's to waive.
             script.switch(Switch::Checks, !target.owned && self.connection.server.dialect.mariadb);
-            let (binding, max_packet) = (&self.bindings[&target.layout.name], self.connection.server.max_packet);
-            Renderer { script: &mut script, binding, write: index, max_packet }.render(write)?;
+            self.render(&mut script, target, (index, write), false).await?;
         }
         let mut found = vec![0; writes.len()];
-        match script.run(&mut self.connection, &mut found).await {
-            Ok(()) => Ok(found),
+        self.in_transaction = true;
+        let error = match script.run(&mut self.connection, &mut found).await {
+            Ok(()) => return Ok(found),
             Err((Some(write), error)) if error.kind() != ErrorKind::Connection => {
                 let Target { layout, name, .. } = &writes[write].0;
                 let may_merge = self.bindings.get(&layout.name).is_some_and(|binding| binding.may_merge_keys);
                 let error = error.context(format_args!("Writing {name}"));
-                Err(if may_merge && error.kind() == ErrorKind::DestinationRefused {
-                    error.with_remedy(KEYS_MERGE)
-                } else {
-                    error
-                })
+                if may_merge && error.kind() == ErrorKind::RowRefused { error.with_remedy(KEYS_MERGE) } else { error }
             }
-            Err((_, error)) => Err(error),
+            Err((_, error)) => error,
+        };
+        if error.kind().blames_a_row() && self.undo_write().await.is_err() {
+            return Err(ErrorKind::DestinationRefused.because(error.to_string()));
         }
+        Err(error)
     }
 
     async fn read(&mut self, target: &Target, keys: &[Row]) -> Result<Vec<Row>> {
@@ -146,11 +173,10 @@ impl DestinationSession for Session {
         for statement in self.checkpoints.statements(edits) {
             script.control(statement);
         }
+        self.in_transaction = true;
         script.run(&mut self.connection, &mut []).await.map_err(|(_, error)| error)?;
         self.check_fence().await?;
-        self.connection.run("COMMIT").await?;
-        self.in_transaction = false;
-        Ok(())
+        self.commit_unclaimed().await
     }
 
     async fn occupancy(&mut self, table: &TableName) -> Result<Occupancy> {
@@ -255,7 +281,11 @@ impl DestinationSession for Session {
 
 /// One source's rows of a merged table, to follow FROM.
 pub(crate) fn share(table: &TableName, column: &str, label: &str) -> String {
-    format!("{} WHERE {} = {}", quote_table(table), quote(column), string_literal(label))
+    format!("{} WHERE {}", quote_table(table), is_labelled(column, label))
+}
+
+pub(super) fn is_labelled(column: &str, label: &str) -> String {
+    format!("{} = {}", quote(column), string_literal(label))
 }
 
 impl Connection {

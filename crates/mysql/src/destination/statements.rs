@@ -7,7 +7,7 @@ use super::binding::Binding;
 use super::pipeline::{Count, Pending, Script, Switch};
 use super::session::{LAX_MODE, STRICT_MODE};
 use crate::json_text::fragile_numbers;
-use crate::literal::{charset_of, put_binary, put_format, put_value};
+use crate::literal::{charset_of, put_binary, put_format, put_hex, put_printable, put_value};
 
 /// A value takes at most this many times its size in a statement: in hex, set once and compared twice.
 const EXPANSION: usize = 6;
@@ -21,6 +21,8 @@ pub(super) struct Renderer<'a> {
     /// The index of the write being rendered.
     pub write: usize,
     pub max_packet: usize,
+    /// For a file, which a client may read in another way than the server does.
+    pub is_printable: bool,
 }
 
 /// One statement in the making.
@@ -291,7 +293,7 @@ impl Renderer<'_> {
         let bytes = match value {
             Value::Text(bytes) | Value::Binary(bytes) if draft.staging && bytes.len() >= SMALLEST_STAGED_BYTES => bytes,
             _ => {
-                put_value(&mut draft.sql, value, column);
+                (if self.is_printable { put_printable } else { put_value })(&mut draft.sql, value, column);
                 return Ok(());
             }
         };
@@ -307,7 +309,7 @@ impl Renderer<'_> {
         for (place, piece) in bytes.chunks(self.max_packet / 3).enumerate() {
             let mut sql =
                 format!("SET {variable} = CONCAT({}, ", if place == 0 { "_binary''" } else { &variable }).into_bytes();
-            put_binary(&mut sql, piece);
+            (if self.is_printable { put_hex } else { put_binary })(&mut sql, piece);
             sql.push(b')');
             self.script.push(Pending {
                 sql,

@@ -3,11 +3,11 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use penstock_core::{
-    Bookmark, Bound, Catalog, ColumnType, ErrorKind, Head, History, Objects, Position, Result, Row, RowFilter,
+    Bookmark, Bound, Catalog, ColumnType, Error, ErrorKind, Head, History, Objects, Position, Result, Row, RowFilter,
     Selection, Slice, SourceSession, Survey, Table, TableDefinition, TableName,
 };
-use penstock_model::Endpoint;
-use penstock_sql::quote_table;
+use penstock_model::{BinlogPosition, Endpoint};
+use penstock_sql::{quote, quote_table};
 use tokio::sync::mpsc;
 
 use super::{Resume, slices};
@@ -24,7 +24,9 @@ const DESCRIBE_ATTEMPTS: u32 = 5;
 
 pub(crate) struct Session {
     endpoint: Endpoint,
+    expected: Option<Bookmark>,
     pub connection: Connection,
+    pub start: Option<BinlogPosition>,
 }
 
 impl Session {
@@ -33,15 +35,36 @@ impl Session {
         connection.keep_text_as_stored().await?;
         connection.run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ").await?;
         if let Some(bookmark) = expected {
-            let (expected, found) = (Resume::of(bookmark)?.server, connection.identity().await?);
-            if expected != found {
-                return Err(ErrorKind::SourceChanged.because(format!(
-                    "The task's binlog position belongs to server {expected}, but {} is server {found}",
-                    endpoint.address()
-                )));
+            let (resume, found) = (Resume::of(bookmark)?, connection.identity().await?);
+            if resume.server != found {
+                let moved = |error: Error| ErrorKind::SourceMoved.because(error.to_string());
+                return Err(match resume.gtids {
+                    Some(_) => moved(resume.other_server(endpoint, &found, "the task has yet to find its place there")),
+                    None => resume.other_server(endpoint, &found, Resume::NO_GTIDS),
+                });
             }
+            connection.generation = bookmark.position.generation();
         }
-        Ok(Self { endpoint: endpoint.clone(), connection })
+        Ok(Self { endpoint: endpoint.clone(), expected: expected.cloned(), connection, start: None })
+    }
+
+    /// Where capture begins, given where the tables were described.
+    async fn first_bookmark(&mut self, described: &Bookmark) -> Result<Bookmark> {
+        let (mut resume, mut position) = (Resume::of(described)?, described.position);
+        if let Some(start) = &self.start {
+            let (base, chosen) = self.connection.locate(&start.file, Some(start.offset))?;
+            let files = self.connection.rows("SHOW BINARY LOGS").await?;
+            let is_there = files.iter().any(|it| it.text(0) == start.file && it.number(1) >= Some(start.offset));
+            if start.server.as_ref().is_some_and(|it| *it != resume.server) {
+                let cause = format!("binlog_start belongs to another server than {}", self.endpoint.address());
+                return Err(ErrorKind::SourceChanged.because(cause));
+            } else if !is_there || base != resume.base {
+                return Err(ErrorKind::LogGone.because(format!("The source's binlog does not hold {start}")));
+            }
+            (resume.described_at, position) = (Some(position), chosen);
+        }
+        resume.gtids = self.connection.gtids_at(&self.endpoint, &resume, position).await?;
+        Ok(resume.at(position))
     }
 
     /// Describes the selected tables for which `wanted` holds, at a position where the definitions are sure to hold:
@@ -147,7 +170,8 @@ impl SourceSession for Session {
             return Err(ErrorKind::ObjectMissing.because(format!("The source has no database {name}")));
         }
         let (tables, start) = if with_start {
-            self.describe_at_position(selection, &|_| true).await.map(|(tables, start)| (tables, Some(start)))?
+            let (tables, described) = self.describe_at_position(selection, &|_| true).await?;
+            (tables, Some(self.first_bookmark(&described).await?))
         } else {
             (self.describe_all(selection, &|_| true).await?, None)
         };
@@ -236,7 +260,7 @@ impl SourceSession for Session {
                 return Ok(Some(position));
             }
         }
-        let mut locker = Connection::open(&self.endpoint, Side::Source).await?;
+        let mut locker = Self::open(&self.endpoint, self.expected.as_ref()).await?.connection;
         locker.lock_for_reading(&names).await?;
         connection.run(SNAPSHOT).await?;
         let (_, position) = locker.binlog_end().await?;
@@ -259,7 +283,13 @@ impl SourceSession for Session {
         filter: Option<&RowFilter>,
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()> {
-        slices::read(&mut self.connection, table, slice, filter, batches).await
+        let mut query = slices::Query::of(table, &self.connection.server);
+        query.condition = filter.map(|it| super::filter::condition(table, it, |at| quote(&table.columns[at].name)));
+        query.slice(&mut self.connection, slice, &batches).await
+    }
+
+    async fn read_keys(&mut self, table: &Table, keys: &[Row], batches: mpsc::Sender<Vec<Row>>) -> Result<()> {
+        slices::Query::of(table, &self.connection.server).by_keys(&mut self.connection, table, keys, &batches).await
     }
 
     fn history(&mut self) -> Option<&mut dyn History> {

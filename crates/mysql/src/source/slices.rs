@@ -1,16 +1,16 @@
 //! Key ranges. The server finds the bounds and compares with them, so its collations decide the order.
 
 use mysql_async::prelude::Queryable;
-use penstock_core::{Bound, Column, ColumnType, Result, Row, RowFilter, Slice, Table, row_weight};
+use penstock_core::{Bound, Column, ColumnType, Result, Row, Slice, Table, row_weight};
 use penstock_sql::{quote, quote_table};
 use tokio::sync::mpsc;
 
-use super::filter::condition;
 use super::text_row;
 use crate::connection::{Connection, Server};
 use crate::literal::{put_format, put_value};
 
 const BATCH_BYTES: usize = 1 << 20;
+const KEYS_PER_QUERY: usize = 200;
 
 struct KeyColumn<'a> {
     column: &'a Column,
@@ -47,71 +47,107 @@ fn put_comparison(out: &mut Vec<u8>, key: &[KeyColumn<'_>], bound: &Bound, after
     out.push(b')');
 }
 
-fn select<'a>(columns: impl Iterator<Item = &'a Column>, table: &Table, slice: &Slice, server: &Server) -> Vec<u8> {
-    let expression = |column: &Column| match column.kind {
+pub(crate) fn expression(column: &Column, server: &Server) -> String {
+    match column.kind {
         // PolarDB-X converts all text for its client.
         ColumnType::Text if server.is_polardbx() => format!("CAST({} AS BINARY)", quote(&column.name)),
         _ => text_row::expression(column),
-    };
-    let list = columns.map(expression).collect::<Vec<_>>().join(", ");
-    let mut sql = format!("SELECT {list} FROM {} WHERE TRUE", quote_table(&table.name)).into_bytes();
-    let key = ordered_key(table).unwrap_or_default();
-    for (bound, after) in [(&slice.after, true), (&slice.through, false)] {
-        if let Some(bound) = bound {
-            put_comparison(&mut sql, &key, bound, after);
-        }
     }
-    sql
 }
 
-pub(super) async fn next_bound(
+/// A read of one table, on a connection that keeps text as it is stored.
+pub(crate) struct Query<'a> {
+    pub table: &'a Table,
+    /// Each expression, and the column whose type it has.
+    pub list: Vec<(String, &'a Column)>,
+    pub condition: Option<String>,
+}
+
+impl<'a> Query<'a> {
+    pub fn of(table: &'a Table, server: &Server) -> Self {
+        Self { table, list: table.columns.iter().map(|it| (expression(it, server), it)).collect(), condition: None }
+    }
+
+    fn select(&self, slice: &Slice) -> Vec<u8> {
+        let list = self.list.iter().map(|(expression, _)| expression.as_str()).collect::<Vec<_>>().join(", ");
+        let mut sql = format!("SELECT {list} FROM {} WHERE TRUE", quote_table(&self.table.name)).into_bytes();
+        let key = ordered_key(self.table).unwrap_or_default();
+        for (bound, after) in [(&slice.after, true), (&slice.through, false)] {
+            if let Some(bound) = bound {
+                put_comparison(&mut sql, &key, bound, after);
+            }
+        }
+        if let Some(condition) = &self.condition {
+            put_format(&mut sql, format_args!(" AND {condition}"));
+        }
+        sql
+    }
+
+    pub async fn slice(&self, connection: &mut Connection, slice: &Slice, to: &mpsc::Sender<Vec<Row>>) -> Result<()> {
+        self.send(connection, self.select(slice), to).await
+    }
+
+    /// The keys are values of the identity that `layout` has.
+    pub async fn by_keys(
+        &self,
+        connection: &mut Connection,
+        layout: &Table,
+        keys: &[Row],
+        to: &mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
+        let identity = layout.identity_columns().unwrap_or_default();
+        for keys in keys.chunks(KEYS_PER_QUERY).take_while(|_| !to.is_closed()) {
+            let mut sql = self.select(&Slice::default());
+            sql.extend_from_slice(b" AND (FALSE");
+            for (place, (&index, value)) in keys.iter().flat_map(|key| identity.iter().zip(key).enumerate()) {
+                let (joint, column) = (if place == 0 { "OR" } else { "AND" }, &layout.columns[index]);
+                put_format(&mut sql, format_args!(" {joint} {} = ", quote(&column.name)));
+                put_value(&mut sql, value, column);
+            }
+            sql.push(b')');
+            self.send(connection, sql, to).await?;
+        }
+        Ok(())
+    }
+
+    async fn send(&self, connection: &mut Connection, sql: Vec<u8>, batches: &mpsc::Sender<Vec<Row>>) -> Result<()> {
+        let server = connection.server.clone();
+        let failed = |failure| server.error(&failure);
+        connection.streaming = true;
+        let mut result = connection.driver()?.query_iter(sql).await.map_err(failed)?;
+        let (mut batch, mut weight) = (Vec::new(), 0);
+        while let Some(row) = result.next().await.map_err(failed)? {
+            let row = text_row::decode(row, self.list.iter().map(|(_, column)| *column), &self.table.name)?;
+            weight += row_weight(&row);
+            batch.push(row);
+            if weight >= BATCH_BYTES {
+                weight = 0;
+                if batches.send(std::mem::take(&mut batch)).await.is_err() {
+                    return Ok(());
+                }
+            }
+        }
+        connection.streaming = false;
+        if !batch.is_empty() {
+            // A receiver that has gone has an error of its own to report.
+            let _ = batches.send(batch).await;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) async fn next_bound(
     connection: &mut Connection,
     table: &Table,
     after: Option<&Bound>,
     rows: u64,
 ) -> Result<Option<Bound>> {
     let Some(key) = ordered_key(table) else { return Ok(None) };
-    let columns = || key.iter().map(|part| part.column);
-    let mut sql = select(columns(), table, &Slice { after: after.cloned(), through: None }, &connection.server);
+    let list = key.iter().map(|part| (expression(part.column, &connection.server), part.column)).collect();
+    let mut sql = Query { table, list, condition: None }.select(&Slice { after: after.cloned(), through: None });
     let order = key.iter().map(|part| quote(&part.column.name) + if part.descending { " DESC" } else { "" });
     let order = order.collect::<Vec<_>>().join(", ");
     put_format(&mut sql, format_args!(" ORDER BY {order} LIMIT 1 OFFSET {}", rows.saturating_sub(1)));
     let found = connection.driver()?.query_first(sql).await.map_err(|failure| connection.server.error(&failure))?;
-    found.map(|row| text_row::decode(row, columns(), &table.name)).transpose()
-}
-
-pub(super) async fn read(
-    connection: &mut Connection,
-    table: &Table,
-    slice: &Slice,
-    filter: Option<&RowFilter>,
-    batches: mpsc::Sender<Vec<Row>>,
-) -> Result<()> {
-    let server = connection.server.clone();
-    let failed = |failure| server.error(&failure);
-    let mut sql = select(table.columns.iter(), table, slice, &server);
-    if let Some(filter) = filter {
-        let condition = condition(table, filter, |index| quote(&table.columns[index].name));
-        put_format(&mut sql, format_args!(" AND {condition}"));
-    }
-    connection.streaming = true;
-    let mut result = connection.driver()?.query_iter(sql).await.map_err(failed)?;
-    let (mut batch, mut weight) = (Vec::new(), 0);
-    while let Some(row) = result.next().await.map_err(failed)? {
-        let row = text_row::decode(row, table.columns.iter(), &table.name)?;
-        weight += row_weight(&row);
-        batch.push(row);
-        if weight >= BATCH_BYTES {
-            weight = 0;
-            if batches.send(std::mem::take(&mut batch)).await.is_err() {
-                return Ok(());
-            }
-        }
-    }
-    connection.streaming = false;
-    if !batch.is_empty() {
-        // A receiver that has gone has an error of its own to report.
-        let _ = batches.send(batch).await;
-    }
-    Ok(())
+    found.map(|row| text_row::decode(row, key.iter().map(|part| part.column), &table.name)).transpose()
 }

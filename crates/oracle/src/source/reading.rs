@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use penstock_core::{Result, Row, row_weight};
+use penstock_core::{Result, Row, gather, row_weight};
 use tokio::sync::mpsc;
 
 use super::Session;
@@ -87,15 +87,6 @@ impl Session {
 
     /// For a few rows.
     pub async fn fetch_rows(&mut self, reading: Reading<'_>) -> Result<Vec<Row>> {
-        let (batches, mut queue) = mpsc::channel(1);
-        let sending = async move { self.send_rows(reading, &batches).await };
-        let gathering = async {
-            let mut rows = Vec::new();
-            while let Some(batch) = queue.recv().await {
-                rows.extend(batch);
-            }
-            Ok(rows)
-        };
-        tokio::try_join!(sending, gathering).map(|((), rows)| rows)
+        gather(|batches| async move { self.send_rows(reading, &batches).await }).await
     }
 }

@@ -102,6 +102,20 @@ impl Session {
         ))
     }
 
+    async fn send_keyed(
+        &mut self,
+        layout: &Table,
+        keys: &[Row],
+        scn: Option<u64>,
+        to: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
+        let table = &self.reader_of(layout).await?;
+        for keys in keys.chunks(KEYS_PER_QUERY) {
+            self.send_rows(Reading { table, scn, condition: &key_condition(table, keys)? }, &to).await?;
+        }
+        Ok(())
+    }
+
     async fn send_slice(
         &mut self,
         layout: &Table,
@@ -240,6 +254,10 @@ impl SourceSession for Session {
         self.send_slice(table, slice, filter, self.snapshot, batches).await
     }
 
+    async fn read_keys(&mut self, table: &Table, keys: &[Row], batches: mpsc::Sender<Vec<Row>>) -> Result<()> {
+        self.send_keyed(table, keys, self.snapshot, batches).await
+    }
+
     fn history(&mut self) -> Option<&mut dyn History> {
         Some(self)
     }
@@ -259,11 +277,6 @@ impl History for Session {
     }
 
     async fn rows_at(&mut self, table: &Table, keys: &[Row], at: Position, to: mpsc::Sender<Vec<Row>>) -> Result<()> {
-        let table = &self.reader_of(table).await?;
-        for keys in keys.chunks(KEYS_PER_QUERY) {
-            self.send_rows(Reading { table, scn: Some(at.offset), condition: &key_condition(table, keys)? }, &to)
-                .await?;
-        }
-        Ok(())
+        self.send_keyed(table, keys, Some(at.offset), to).await
     }
 }

@@ -1,0 +1,11 @@
+use std::io::{self, Write};
+use std::path::Path;
+
+use penstock_control::skipping::skipped_csv;
+
+use super::read_task;
+use crate::failure::Failure;
+
+pub async fn skipped(file: &Path) -> Result<(), Failure> {
+    Ok(io::stdout().write_all(skipped_csv(&read_task(file)?).await?.as_bytes())?)
+}
