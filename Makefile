@@ -4,12 +4,15 @@ PENSTOCK_BINARY ?= $(abspath $(CARGO_TARGET_DIR))/debug/penstock
 export PENSTOCK_TOOLS PENSTOCK_BINARY
 VENV := $(PENSTOCK_TOOLS)/venv/bin
 
-.PHONY: help setup demo lint test checks compile
+.PHONY: help setup demo lint test chaos fuzz memory checks compile
 
 help:
 	@echo 'make demo    two private MariaDB servers, a simulated Oracle, busy samples, and the console'
 	@echo 'make test    every check and test'
 	@echo 'make lint    the checks alone'
+	@echo 'make chaos   the long fault suite'
+	@echo 'make fuzz    the long fuzzing run'
+	@echo 'make memory  measure the peak memory under large loads'
 	@echo 'make setup   only install what is missing, as the others do first'
 
 setup:
@@ -43,3 +46,15 @@ compile:
 test: lint
 	$(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets
 	"$(VENV)/pytest" --numprocesses 5 --dist worksteal
+
+# Eight runs of 45 faults for each of three sources.
+CHAOS_RUNS ?= 8
+chaos: setup compile
+	PENSTOCK_CHAOS_RUNS=$(CHAOS_RUNS) "$(VENV)/pytest" --numprocesses 3 tests/chaos
+
+FUZZ_ROUNDS ?= 200000
+fuzz: compile
+	PENSTOCK_FUZZ_ROUNDS=$(FUZZ_ROUNDS) $(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets -- panics
+
+memory: setup compile
+	"$(VENV)/python" -m devtools.memory

@@ -38,7 +38,12 @@ def servers():
 
         def get(flavor, role):
             if role == "source":
-                options = [*BINLOG, "--default-time-zone=+08:00", *["--log-bin-compress"] * (flavor == "mariadb")]
+                options = [
+                    *BINLOG,
+                    "--max-binlog-size=8M",
+                    "--default-time-zone=+08:00",
+                    *["--log-bin-compress"] * (flavor == "mariadb"),
+                ]
             else:
                 options = ["--skip-log-bin", "--default-time-zone=-05:00", "--max-allowed-packet=16M"]
             if (flavor, role) not in started:

@@ -34,4 +34,5 @@ def test_both_ends_are_equal(task, case, killed):
     if killed:
         task.start()
     task.assert_exact()
+    task.assert_verified()
     task.stop()

@@ -60,6 +60,9 @@ class Proxy:
             threading.Thread(target=self.serve, args=(client,), daemon=True).start()
 
     def serve(self, client):
+        if self.server is None:
+            client.close()
+            return
         with (
             contextlib.suppress(OSError),
             client,

@@ -24,6 +24,7 @@ class Task:
         }
         self.data_dir = folder / "data"
         self.process = None
+        self.environment = None
         self.marks = 0
         self.create_database()
         self.at_source("CREATE TABLE marks (id INT PRIMARY KEY)")
@@ -71,7 +72,10 @@ class Task:
         self.settings |= settings
         with (self.folder / "log").open("ab") as log:
             command = self.command("run", "--data-dir", self.data_dir, "--ignore-alerts")
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+            # SIGXFSZ stays ignored, so that a limit on file sizes acts like a full disk.
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=self.environment, restore_signals=False
+            )
         return self
 
     def kill(self):
@@ -90,9 +94,12 @@ class Task:
         assert self.await_exit() != 0, self.log
         assert f"[{code}]" in self.log, self.log
 
+    def tend(self):
+        assert self.process.poll() is None, self.log
+
     def await_running(self, condition, what):
         def holds():
-            assert self.process.poll() is None, self.log
+            self.tend()
             return condition()
 
         try:
@@ -151,3 +158,19 @@ class Task:
         self.settings |= settings
         result = subprocess.run(self.command("precheck", "--json"), capture_output=True, cwd=self.folder, check=False)
         return {finding["check"]: finding for finding in json.loads(result.stdout)["findings"]}
+
+    def call(self, verb, *flags, **options):
+        command = self.command(verb, *flags)
+        return subprocess.run(command, capture_output=True, text=True, cwd=self.folder, check=False, **options)
+
+    def verify(self, *flags):
+        """The exit code, and the findings with their tables by name."""
+        result = self.call("verify", "--json", *flags)
+        assert result.stdout, result.stderr
+        found = json.loads(result.stdout)
+        found["tables"] = {table["table"].split(".", 1)[1].lower(): table for table in found["tables"]}
+        return result.returncode, found
+
+    def assert_verified(self):
+        result = self.call("verify")
+        assert result.returncode == 0, result.stdout + result.stderr

@@ -16,6 +16,11 @@ SCHEMA = [
 ROWS = 3000
 
 
+def is_outage(error):
+    """The server is down, or on its way there."""
+    return error.args[0] in (0, 1053, 1180, 1317, 1927) or error.args[0] in range(2000, 2100)
+
+
 def fill(task, table, values, rows=ROWS):
     """`values` is a select list over `n`, which counts from 1."""
     digits = "(" + " UNION ALL ".join(f"SELECT {digit} d" for digit in range(10)) + ")"
@@ -28,8 +33,8 @@ def fill(task, table, values, rows=ROWS):
 class Workload:
     """Seeded writes to keyed, keyless and cascading tables, for as long as the `with` block lasts."""
 
-    def __init__(self, task, seed):
-        self.task, self.random = task, random.Random(seed)
+    def __init__(self, task, seed, pause=0.002):
+        self.task, self.random, self.pause = task, random.Random(seed), pause
         self.stopping = threading.Event()
         self.transactions = 0
         self.failure = None
@@ -55,23 +60,29 @@ class Workload:
         self.task.await_running(lambda: self.transactions >= goal or self.failure, "the workload")
 
     def run(self):
+        while not self.stopping.is_set() and not self.failure:
+            try:
+                with self.task.source.connect(self.task.database) as connection, connection.cursor() as cursor:
+                    while not self.stopping.wait(self.pause):
+                        self.transact(connection, cursor)
+            except pymysql.MySQLError as error:
+                if not is_outage(error):
+                    self.failure = error
+                self.stopping.wait(0.1)
+
+    def transact(self, connection, cursor):
+        connection.begin()
         try:
-            with self.task.source.connect(self.task.database) as connection, connection.cursor() as cursor:
-                while not self.stopping.wait(0.002):
-                    connection.begin()
-                    try:
-                        for _ in range(self.random.randint(1, 4)):
-                            for statement in self.statements():
-                                cursor.execute(statement)
-                        connection.commit()
-                        self.transactions += 1
-                    except pymysql.IntegrityError:
-                        connection.rollback()
-                    except pymysql.OperationalError as error:
-                        if error.args[0] != pymysql.constants.ER.LOCK_DEADLOCK:
-                            raise
-        except pymysql.MySQLError as error:
-            self.failure = error
+            for _ in range(self.random.randint(1, 4)):
+                for statement in self.statements():
+                    cursor.execute(statement)
+            connection.commit()
+            self.transactions += 1
+        except pymysql.IntegrityError:
+            connection.rollback()
+        except pymysql.OperationalError as error:
+            if error.args[0] != pymysql.constants.ER.LOCK_DEADLOCK:
+                raise
 
     def statements(self):
         a, b = self.random.randint(1, ROWS), self.random.randint(1, ROWS)
