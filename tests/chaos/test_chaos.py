@@ -98,9 +98,11 @@ def test_both_ends_are_equal_after_all_faults(penstock, tmp_path, record_propert
         task, faults, writers = set_up(stack, penstock, tmp_path, source, f"{source} {seed}")
         auditor = Auditor(task, "bank" if source == "oracle" else "accounts")
         with contextlib.ExitStack() as load:
-            for background in [*writers, auditor]:
-                load.enter_context(background)
+            load.enter_context(writers[0])
+            # A table that is dropped during the precheck fails it.
             task.start().await_log("Tables selected")
+            for background in [*writers[1:], auditor]:
+                load.enter_context(background)
             while tally.total() < FAULTS_PER_RUN:
                 task.tend()
                 time.sleep(faults.luck.uniform(0, 0.8))

@@ -127,6 +127,23 @@ def test_a_second_runner_fences_off_the_first(task, tmp_path):
         second.kill()
 
 
+def test_a_fenced_runner_does_not_take_its_successors_work_for_drift(task, to_destination, tmp_path):
+    task.at_source("CREATE TABLE t (v INT)", "INSERT INTO t VALUES (1)")
+    task.start().await_caught_up()
+    to_destination.hold_at(b"DELETE FROM `" + task.database.encode())
+    task.at_source("DELETE FROM t")
+    to_destination.await_hold()
+    second = copy.copy(task)
+    second.folder, second.data_dir = tmp_path, tmp_path / "data"
+    try:
+        second.start(source=task.source.url, destination=task.destination.url).assert_exact()
+        to_destination.release()
+        task.await_failure("fenced")
+        assert "skip_rows" not in task.log
+    finally:
+        second.kill()
+
+
 def test_a_predecessor_that_vanished_with_the_ddl_lock(task, to_destination):
     task.start().await_caught_up()
     to_destination.hold_at(b"CREATE TABLE `" + task.database.encode() + b"`.`t` (")

@@ -183,3 +183,37 @@ def test_capture_waits_at_the_cap_and_the_log_is_cut_back(task, to_destination):
     task.assert_exact()
     task.stop()
     assert log_bytes() < 500_000
+
+
+@pytest.mark.long
+def test_a_stalled_connection_is_given_up_and_a_slow_statement_is_not(task, to_destination, new_task):
+    slow = new_task(task.source, task.destination)
+    for it in (task, slow):
+        it.at_source("CREATE TABLE t (v INT)")
+        it.start().await_caught_up()
+    with slow.destination.connect(slow.database) as blocker:
+        blocker.query("LOCK TABLES t WRITE")
+        slow.at_source("INSERT INTO t VALUES (1)")
+        to_destination.hold_at(b"\x03COMMIT", deliver=True)
+        task.at_source("INSERT INTO t VALUES (1)")
+        to_destination.await_hold()
+        # Only the connection that is held stays so.
+        to_destination.trap = None
+        task.await_log("the connection has stalled")
+        task.assert_exact()
+    slow.assert_exact()
+    assert "stalled" not in slow.log
+
+
+def test_columns_that_swap_names_survive_a_restart_of_mysql(new_task, private_server, servers):
+    task = new_task(servers("mariadb", "source"), private_server("mysql"))
+    task.at_source("CREATE TABLE t (a INT, b VARBINARY(9), KEY (a))", "INSERT INTO t VALUES (2, 'x')")
+    task.start().await_caught_up()
+    task.at_source(
+        "ALTER TABLE t ADD z INT", "ALTER TABLE t ADD UNIQUE (b), RENAME COLUMN a TO b, RENAME COLUMN b TO a"
+    )
+    task.await_mark()
+    task.destination.kill()
+    task.destination.start()
+    assert task.at_destination("SELECT b, a FROM t") == [(2, b"x")]
+    assert "copied again" not in task.log

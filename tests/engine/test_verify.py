@@ -81,12 +81,8 @@ def test_schema_differences(task):
     code, found = task.verify("--repair")
     said = {name: " ".join(table["schema_differences"]) for name, table in found["tables"].items()}
     assert (code, said["marks"]) == (1, "")
-    assert (
-        "no such table" in said["a"]
-        and "column v" in said["b"]
-        and "varchar(5)" in said["c"].lower()
-        and "(v)" in said["d"]
-    )
+    for table, cause in {"a": "no such table", "b": "column v", "c": "varchar(5)", "d": "(v)"}.items():
+        assert cause in said[table].lower()
 
 
 def test_it_cannot_tell_without_a_server_or_before_the_copy_has_ended(task, to_destination):

@@ -102,4 +102,5 @@ class Proxy:
             while data := upstream.recv(1 << 16):
                 with gate:
                     client.sendall(data)
+        with contextlib.suppress(OSError):
             client.shutdown(socket.SHUT_RDWR)

@@ -67,6 +67,9 @@ class Author:
     def change_schema(self):
         table, other = self.random.sample(TABLES, 2)
         alter = f"ALTER TABLE {table} " + ", ".join(self.alteration(table) for _ in range(self.random.randint(1, 3)))
+        if alter.count("RENAME COLUMN") + alter.count("CHANGE") > 1:
+            # Or MySQL 8.4.2 may damage the source's own rows; see `table_to_rebuild`.
+            self.run(f"ALTER TABLE {table} FORCE")
         whole = [
             self.create(table),
             f"DROP TABLE {table}",

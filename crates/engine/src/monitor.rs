@@ -135,8 +135,8 @@ impl Monitor {
         self.state().changes.as_mut().map(note);
     }
 
-    pub(crate) fn show_refused(&self, row: RefusedRow) {
-        self.state().refused_row = Some(row);
+    pub(crate) fn show_refused(&self, row: Option<RefusedRow>) {
+        self.state().refused_row = row;
     }
 
     /// Returns how many there are now.
@@ -297,7 +297,7 @@ impl Monitor {
         let before =
             std::mem::replace(&mut self.state().lanes[lane as usize], LaneState { retry: None, made_progress: true });
         if matches!(lane, Lane::Delivery) {
-            self.state().refused_row = None;
+            self.show_refused(None);
         }
         if before.retry.is_some() {
             self.event(EventLevel::Info, "The fault has passed; the task goes on.");

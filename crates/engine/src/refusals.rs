@@ -67,7 +67,7 @@ pub(crate) fn skip(task: &Task, target: &Target, write: &Write, error: Error) ->
     let Some(skipped) = describe(target, write, &error) else { return Err(error) };
     let row = &skipped.row;
     if ![row.skip(false), row.skip(true)].iter().any(|skip| task.definition.skip_rows.contains(skip)) {
-        task.monitor.show_refused(skipped.row);
+        task.monitor.show_refused(Some(skipped.row));
         return Err(error);
     }
     if task.monitor.note_skipped(&skipped) > MOST_SKIPPED {

@@ -82,6 +82,12 @@ async fn capture_failure(capture: Option<&Capture>) -> Error {
     }
 }
 
+/// Until its commit is refused, a runner that has been fenced off meets its successor's rows, which look like drift.
+async fn takeover(task: &Task, runner: &str) -> Option<Error> {
+    let renewed = task.destination.claim(task.definition.id(), runner, true).await;
+    renewed.err().filter(|error| error.kind() == ErrorKind::Fenced).inspect(|_| task.monitor.show_refused(None))
+}
+
 /// `damage` is what is wrong with the change log, until that has been given up.
 async fn deliver_with_retries(
     task: &Arc<Task>,
@@ -107,6 +113,9 @@ async fn deliver_with_retries(
                 paused = retrier.pause_after(error) => paused?,
                 failure = capture_failure(capture.as_ref()) => return Err(failure),
             },
+            Err(error) if has_claimed && error.kind().retry_class().is_none() => {
+                return Err(takeover(task, &runner).await.unwrap_or(error));
+            }
             Err(error) => retrier.pause_after(error).await?,
         }
     }

@@ -1,8 +1,11 @@
 //! One session with a server, set up so that nothing depends on the server's defaults.
 
+mod watchdog;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mysql_async::prelude::Queryable;
@@ -12,6 +15,7 @@ use penstock_model::{Endpoint, ServerSummary, Tls, TlsMode};
 use penstock_sql::adapt::{Product, Profile};
 use penstock_sql::{DefaultCollations, Dialect};
 
+use self::watchdog::Watchdog;
 use crate::errors::{self, Side};
 use crate::polardbx::{self, Generation};
 
@@ -54,6 +58,8 @@ pub(crate) struct Server {
     pub max_packet: usize,
     side: Side,
     address: String,
+    /// That of the connection which it was taken from. PolarDB-X has none, because its sessions are on many nodes.
+    watchdog: Option<Arc<Watchdog>>,
 }
 
 impl Server {
@@ -84,6 +90,17 @@ impl Server {
         format!("{name} {}", self.version.split('-').next().unwrap_or_default())
     }
 
+    /// Every call of the driver goes through here.
+    pub async fn answer<T>(&self, call: impl Future<Output = mysql_async::Result<T>>) -> mysql_async::Result<T> {
+        let Some(watchdog) = &self.watchdog else { return call.await };
+        tokio::select! {
+            biased;
+            answer = call => answer,
+            // Boxed only once the call has to wait.
+            failure = async { Box::pin(watchdog.give_up()).await } => Err(failure),
+        }
+    }
+
     pub fn error(&self, failure: &mysql_async::Error) -> Error {
         errors::classify(failure, self.side, &self.address)
     }
@@ -107,7 +124,14 @@ impl Connection {
     pub async fn open(endpoint: &Endpoint, side: Side) -> Result<Self> {
         let address = endpoint.address();
         let silent = format!("The {} at {address} did not answer in {} s", side.name(), CONNECT_TIMEOUT.as_secs());
-        let server = Server { dialect: Dialect::default(), version: String::new(), max_packet: 0, side, address };
+        let server = Server {
+            dialect: Dialect::default(),
+            version: String::new(),
+            max_packet: 0,
+            side,
+            address,
+            watchdog: None,
+        };
         let opening = async {
             check_tls_files(&endpoint.tls)?;
             let conn = sign_in(endpoint).await.map_err(|failure| server.error(&failure))?;
@@ -119,13 +143,13 @@ impl Connection {
                 default_collations: None,
                 collation_names: None,
             };
-            connection.set_up().await?;
+            connection.set_up(endpoint).await?;
             Ok(connection)
         };
         tokio::time::timeout(CONNECT_TIMEOUT, opening).await.unwrap_or(Err(ErrorKind::Connection.because(silent)))
     }
 
-    async fn set_up(&mut self) -> Result<()> {
+    async fn set_up(&mut self, endpoint: &Endpoint) -> Result<()> {
         let facts = self.row("SELECT VERSION(), @@lower_case_table_names, @@max_allowed_packet").await?;
         let version = facts.text(0);
         let numbers = version.split(['.', '-']).take(3).map(|part| part.parse::<u32>().unwrap_or(0));
@@ -140,6 +164,8 @@ impl Connection {
         if self.server.is_polardbx() {
             return self.set_up_polardbx().await;
         }
+        let (host, session) = (self.row("SELECT @@hostname").await?.text(0), self.driver()?.id());
+        self.server.watchdog = Some(Arc::new(Watchdog::new(endpoint.clone(), session, host)));
         self.run(
             "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, \
              completion_type = 0, \
@@ -184,13 +210,17 @@ impl Connection {
         self.conn.as_mut().ok_or_else(given_away)
     }
 
+    pub async fn query(&mut self, sql: &[u8]) -> Result<mysql_async::Result<Vec<mysql_async::Row>>> {
+        Ok(self.server.answer(self.conn.as_mut().ok_or_else(given_away)?.query(sql)).await)
+    }
+
     pub fn into_driver(mut self) -> Result<Conn> {
         self.conn.take().ok_or_else(given_away)
     }
 
     /// `None` if the server answers with one of the error codes.
     pub async fn rows_unless(&mut self, sql: &str, codes: &[u16]) -> Result<Option<Vec<Fields>>> {
-        match self.driver()?.query::<mysql_async::Row, _>(sql).await {
+        match self.query(sql.as_bytes()).await? {
             Ok(rows) => Ok(Some(rows.into_iter().map(Fields::new).collect())),
             Err(failure) if errors::has_code(&failure, codes) => Ok(None),
             Err(failure) => Err(self.server.error(&failure)),
@@ -219,8 +249,9 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
+        let has_stalled = self.server.watchdog.as_ref().is_some_and(|watchdog| watchdog.has_given_up());
         // Inside the runtime the driver would first read the rest of the result, which may be a whole table.
-        if let Some(conn) = self.conn.take().filter(|_| self.streaming) {
+        if let Some(conn) = self.conn.take().filter(|_| self.streaming || has_stalled) {
             std::thread::spawn(move || drop(conn));
         }
     }

@@ -13,14 +13,14 @@ mod spread;
 
 use std::fmt;
 
-use penstock_core::{SessionSettings, Table, TableName};
+use penstock_core::{SessionSettings, Table, TableName, same_identifier};
 
 use self::clause::Clause;
 pub use self::logged::{Removal, fills_from_clock, removed_rows};
 pub use self::profile::{Product, Profile, traits};
 pub use self::shown::from_polardbx;
 pub use self::spread::Spread;
-use crate::ast::Ddl;
+use crate::ast::{AlterAction, Ddl};
 use crate::lexer::{Dialect, SyntaxError};
 use crate::parser::Parser;
 use crate::quote_table;
@@ -106,6 +106,21 @@ pub fn altered_table(sql: &str, profile: &Profile, settings: Option<&SessionSett
         Ok(Ddl::AlterTable(name, _)) => Some(name),
         _ => None,
     }
+}
+
+/// The table to rebuild before the statement. Once a table has had an instant ALTER, MySQL 8.4.2 mixes up its stored
+/// values if one column takes another's name beside a change of indexes. That shows only after the next restart.
+pub fn table_to_rebuild(sql: &str, profile: &Profile, settings: Option<&SessionSettings>) -> Option<TableName> {
+    let parsed = Parser::new(sql, dialect(profile, settings), "").and_then(|mut parser| parser.statement());
+    let Ok(Ddl::AlterTable(table, alteration)) = parsed else { return None };
+    let renames = alteration.actions.iter().filter_map(|action| match action {
+        AlterAction::RenameColumn { from, to } => Some((from, to)),
+        AlterAction::Column { replaces: Some(from), definition, .. } => Some((from, &definition.column.name)),
+        _ => None,
+    });
+    let renames: Vec<_> = renames.filter(|(from, to)| !same_identifier(from, to)).collect();
+    let hands_on = renames.iter().any(|(_, to)| renames.iter().any(|(from, _)| same_identifier(from, to)));
+    (hands_on && profile.product == Product::Mysql).then_some(table)
 }
 
 /// Version comments are read as the destination would read them.

@@ -41,7 +41,7 @@ pub(super) async fn open_stream(mut connection: Connection, file: &str, offset: 
     // A second reader with the same id would end the first one's stream.
     let request = BinlogStreamRequest::new(fastrand::u32(1 << 31..)).with_filename(file.as_bytes()).with_pos(offset);
     let server = connection.server.clone();
-    let opened = connection.into_driver()?.get_binlog_stream(request).await;
+    let opened = server.answer(connection.into_driver()?.get_binlog_stream(request)).await;
     opened.map_err(|failure| server.error(&failure).context(format_args!("Reading the binlog from {file}")))
 }
 

@@ -1,6 +1,5 @@
 //! The writes and reads that depend on what the destination already holds.
 
-use mysql_async::prelude::Queryable;
 use penstock_core::{Column, DestinationSession, Result, Row, Target, Write};
 
 use super::session::Session;
@@ -35,7 +34,7 @@ impl Session {
                     put_value(&mut sql, value, &layout.columns[index]);
                 }
             }
-            let found = self.connection.driver()?.query(sql).await;
+            let found = self.connection.query(&sql).await?;
             for row in found.map_err(|failure| self.connection.server.error(&failure))? {
                 rows.push(text_row::decode(row, layout.columns.iter(), &layout.name)?);
             }

@@ -87,6 +87,7 @@ impl Session {
 
 /// This reads every statement's result, and so its error.
 async fn run_all(connection: &mut Connection, sql: &str) -> Result<()> {
-    let ran = connection.driver()?.query_drop(sql).await;
+    let server = connection.server.clone();
+    let ran = server.answer(connection.driver()?.query_drop(sql)).await;
     ran.map_err(|failure| connection.server.error(&failure))
 }

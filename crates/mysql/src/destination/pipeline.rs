@@ -113,7 +113,7 @@ impl Script {
         while !self.statements.is_empty() {
             let (packet, count) = self.next_packet();
             let driver = connection.driver().map_err(|error| (None, error))?;
-            let mut result = match driver.query_iter(packet).await {
+            let mut result = match server.answer(driver.query_iter(packet)).await {
                 Ok(result) => result,
                 Err(failure) => {
                     self.recover(&failure).map_err(|write| (write, server.error(&failure)))?;
@@ -121,11 +121,12 @@ impl Script {
                 }
             };
             for _ in 0..count {
-                match read_reply(&mut result, self.statements.front().is_some_and(|it| it.write.is_some())).await {
+                let is_write = self.statements.front().is_some_and(|it| it.write.is_some());
+                match server.answer(read_reply(&mut result, is_write)).await {
                     Ok(reply) => {
                         if let Err(failure) = self.accept(&reply, found) {
                             // The statements after it have run too. They are undone with it, however they ended.
-                            let _ = result.drop_result().await;
+                            let _ = server.answer(result.drop_result()).await;
                             return Err(failure);
                         }
                     }

@@ -5,7 +5,7 @@ use penstock_core::{
     Charset, ErrorKind, ForeignKey, Indexes, KeyKind, Result, SessionSettings, Statement, TableDefinition, TableName,
     same_identifier,
 };
-use penstock_sql::adapt::NoteKind;
+use penstock_sql::adapt::{NoteKind, table_to_rebuild};
 use penstock_sql::reshape::optional_columns;
 use penstock_sql::{CreateStatement, foreign_key_clause, quote, quote_table, string_literal};
 
@@ -201,6 +201,9 @@ impl Session {
         self.bindings.clear();
         self.take_on(settings).await?;
         let ran = async {
+            if let Some(table) = table_to_rebuild(sql, &self.connection.server.profile(), Some(settings)) {
+                self.connection.run(&format!("ALTER TABLE {} FORCE", quote_table(&table))).await?;
+            }
             for step in &adapted.statements {
                 self.connection.run(step).await?;
             }

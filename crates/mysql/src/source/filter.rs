@@ -1,6 +1,5 @@
 //! Has the server judge rows by a filter: those of its table for the copy, and literal ones for the stream.
 
-use mysql_async::prelude::Queryable;
 use penstock_core::{Column, ColumnType, Error, ErrorKind, Result, Row, RowFilter, Table, Value};
 use penstock_sql::quote;
 
@@ -64,7 +63,7 @@ pub(super) async fn matches(
             }
         }
         sql.extend_from_slice(end.as_bytes());
-        let answer = connection.driver()?.query(sql).await.map_err(|failure| connection.server.error(&failure))?;
+        let answer = connection.query(&sql).await?.map_err(|failure| connection.server.error(&failure))?;
         for row in answer.into_iter().map(Fields::new) {
             let verdict = row.number::<usize>(0).and_then(|number| verdicts.get_mut(number));
             *verdict.filter(|_| row.bytes(1) == b"0").ok_or_else(|| invalid_text(table))? = true;

@@ -114,9 +114,9 @@ impl<'a> Query<'a> {
         let server = connection.server.clone();
         let failed = |failure| server.error(&failure);
         connection.streaming = true;
-        let mut result = connection.driver()?.query_iter(sql).await.map_err(failed)?;
+        let mut result = server.answer(connection.driver()?.query_iter(sql)).await.map_err(failed)?;
         let (mut batch, mut weight) = (Vec::new(), 0);
-        while let Some(row) = result.next().await.map_err(failed)? {
+        while let Some(row) = server.answer(result.next()).await.map_err(failed)? {
             let row = text_row::decode(row, self.list.iter().map(|(_, column)| *column), &self.table.name)?;
             weight += row_weight(&row);
             batch.push(row);
@@ -148,6 +148,6 @@ pub(crate) async fn next_bound(
     let order = key.iter().map(|part| quote(&part.column.name) + if part.descending { " DESC" } else { "" });
     let order = order.collect::<Vec<_>>().join(", ");
     put_format(&mut sql, format_args!(" ORDER BY {order} LIMIT 1 OFFSET {}", rows.saturating_sub(1)));
-    let found = connection.driver()?.query_first(sql).await.map_err(|failure| connection.server.error(&failure))?;
+    let found = connection.query(&sql).await?.map_err(|failure| connection.server.error(&failure))?.pop();
     found.map(|row| text_row::decode(row, key.iter().map(|part| part.column), &table.name)).transpose()
 }
