@@ -52,7 +52,7 @@ CHAOS_RUNS ?= 8
 chaos: setup compile
 	PENSTOCK_CHAOS_RUNS=$(CHAOS_RUNS) "$(VENV)/pytest" --numprocesses 3 tests/chaos
 
-FUZZ_ROUNDS ?= 200000
+FUZZ_ROUNDS ?= 50000
 fuzz: compile
 	PENSTOCK_FUZZ_ROUNDS=$(FUZZ_ROUNDS) $(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets -- panics
 

@@ -145,6 +145,9 @@ class Server:
                     raise RuntimeError(f"{self.flavor} did not start:\n{log.read_text()[-2000:]}") from None
                 time.sleep(0.1)
 
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
     def kill(self) -> None:
         if self._process is not None:
             self._process.kill()

@@ -127,8 +127,17 @@ struct Storage {
     data_dir: PathBuf,
 }
 
+/// The MySQL driver has no other way to set it. Its 128 pooled buffers would each grow to the size of a statement.
+const DEFAULT_ENVIRONMENT: &str = "MYSQL_ASYNC_BUFFER_POOL_CAP=4";
+
+fn main() -> ExitCode {
+    // While there is only one thread.
+    dotenvy::from_read(DEFAULT_ENVIRONMENT.as_bytes()).expect("the text is constant");
+    run_command()
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn run_command() -> ExitCode {
     let command = CommandLine::parse().command;
     let terminal = Terminal::with_logging();
     let outcome = match command {

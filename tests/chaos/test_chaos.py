@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import pymysql
 import pytest
 
 from devtools.servers import BINLOG, Server, scratch_folder
@@ -24,7 +25,7 @@ from tests.oracle.support.server import Oracle
 from tests.oracle.support.task import OracleTask
 from tests.support.proxy import Proxy
 from tests.support.task import Task
-from tests.support.workload import Workload
+from tests.support.workload import Workload, is_outage
 
 RUNS = int(os.environ.get("PENSTOCK_CHAOS_RUNS", "0"))
 FAULTS_PER_RUN = 45 if RUNS else 6
@@ -52,7 +53,14 @@ class Tended:
 
 
 class TendedMysqlTask(Tended, Task):
-    pass
+    """MariaDB has died by itself under this load. To the task that is one more restart."""
+
+    def tend(self):
+        for server in (self.source, self.destination):
+            if not server.is_running():
+                print((server.folder / "server.log").read_text()[-6000:])
+                server.start()
+        super().tend()
 
 
 class TendedOracleTask(Tended, OracleTask):
@@ -108,11 +116,16 @@ def test_both_ends_are_equal_after_all_faults(penstock, tmp_path, record_propert
                 time.sleep(faults.luck.uniform(0, 0.8))
                 fault = faults.luck.choice(faults.all())
                 print(time.strftime("%X"), fault.__name__)
-                tally[fault.__name__.removeprefix("fault_")] += bool(fault())
-                # A task that is only ever killed would test nothing but its start.
-                if faults.luck.random() < 0.3:
-                    task.await_mark()
+                try:
+                    tally[fault.__name__.removeprefix("fault_")] += bool(fault())
+                    # A task that is only ever killed would test nothing but its start.
+                    if faults.luck.random() < 0.3:
+                        task.await_mark()
+                except pymysql.OperationalError as error:
+                    if not is_outage(error):
+                        raise
             task.await_running(lambda: auditor.audits, "an audit")
+        task.tend()
         judge(task)
     record_property("faults", dict(tally))
 

@@ -97,6 +97,6 @@ VERIFY;
 EXPECT SELECT SUM(id) = 9 FROM &.pst_second;
 
 -- step: Finishing
-UPDATE &.pst_keyed SET amount = 0;
+UPDATE &.pst_keyed SET amount = 0 WHERE id > 0;
 FINISH TASK;
 VERIFY;

@@ -228,3 +228,12 @@ fn utc_agrees_with_a_calendar_library() {
         assert_eq!(format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z"), utc.to_string());
     }
 }
+
+/// The fixture is never written again: it stands for the descriptions in users' checkpoints.
+#[test]
+fn a_description_of_format_1_opens() {
+    let table = SourceTable::of(&serde_json::from_str(include_str!("../../fixtures/layout-1.json")).unwrap()).unwrap();
+    let names: Vec<_> = (0..4).filter_map(|at| Some(table.source_column(at)?.name.as_str())).collect();
+    assert_eq!((names, &table.identity[..]), (vec!["ID", "NAME", "MADE", "BODY"], &[0][..]));
+    table.layout().unwrap();
+}
