@@ -73,11 +73,6 @@ impl ChangeLog {
         let _ = self.0.end.subscribe().wait_for(|end| end.address > address).await;
     }
 
-    /// Waits until the log holds every transaction up to the position.
-    pub async fn reached(&self, position: Position) {
-        let _ = self.0.end.subscribe().wait_for(|end| end.position >= position).await;
-    }
-
     /// Removes the segments that lie wholly before `address`.
     pub fn release(&self, address: u64) -> Result<()> {
         self.0.released.send_replace(address);

@@ -61,15 +61,11 @@ impl Guide {
         self.state().view.clone()
     }
 
-    fn take_changes(&self) -> Changes {
-        self.handle.take_changes().unwrap_or_default()
-    }
-
     pub async fn verify_in_full(&self, verifier: &Verifier, wishes: Wishes) -> Verification {
         let _retreat = Retreat(self, CutoverStep::NotBegun);
         let view = CutoverView { step: CutoverStep::VerifyingInFull, ..CutoverView::default() };
         *self.state() = State { view, ..State::default() };
-        self.take_changes();
+        self.handle.take_changes();
         let found = verifier.run(wishes).await;
         let view = &mut self.state().view;
         (view.full, view.step) = (Some(Checked::from(&found)), CutoverStep::Verified);
@@ -112,7 +108,7 @@ impl Guide {
             (state.view.step, state.view.problem, state.confirmed_at_ms) = (CutoverStep::Draining, None, now_ms());
         }
         verifier.drain().await?;
-        let mut only = self.take_changes();
+        let mut only = self.handle.take_changes();
         {
             let mut state = self.state();
             state.unverified.absorb(&only);
@@ -122,7 +118,7 @@ impl Guide {
         let wishes = Wishes { repair: false, script, only: Some(only) };
         let (found, ()) = tokio::join!(verifier.run(wishes), tokio::time::sleep(QUIET_FOR));
         verifier.drain().await?;
-        let (late, mut state) = (self.take_changes(), self.state());
+        let (late, mut state) = (self.handle.take_changes(), self.state());
         if found.verdict == Verdict::Equal {
             state.unverified = Changes::default();
         }
@@ -138,7 +134,7 @@ impl Guide {
 
     /// Once the task has finished. `None` unless this guide has led there.
     pub fn checks(&self) -> Option<CutoverChecks> {
-        let (written_late, state) = (self.take_changes().table_names(), self.state());
+        let (written_late, state) = (self.handle.take_changes().table_names(), self.state());
         let (full, changed) = state.view.full.clone().zip(state.view.changed.clone())?;
         let checks = CutoverChecks { full, changed, confirmed_at_ms: state.confirmed_at_ms, written_late };
         (state.view.step == CutoverStep::Finishing).then_some(checks)

@@ -48,6 +48,13 @@ pub struct RowChanges {
     pub addresses: Vec<Option<Address>>,
 }
 
+impl RowChanges {
+    /// Whether they may have changed other tables' rows without a trace in the log.
+    pub fn may_cascade(&self) -> bool {
+        self.cascades && self.changes.iter().any(|change| !matches!(change, RowChange::Insert(_)))
+    }
+}
+
 /// Where the source stores a row. Within one transaction it tells apart rows that share a key.
 pub type Address = u128;
 

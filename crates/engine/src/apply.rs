@@ -16,6 +16,7 @@ use std::time::Duration;
 
 pub(crate) use cascades::require_cascade_parents;
 pub(crate) use decisions::edit_failed;
+pub(crate) use fold::is_complete;
 use penstock_changelog::{Begin, Reader, Record};
 use penstock_core::{
     Bookmark, DestinationSession, Position, Result, RowChange, RowChanges, SchemaChangeKind, SourceSession, TableName,
@@ -253,7 +254,7 @@ impl Applier<'_> {
         self.uncommitted_bytes += rows.changes.iter().map(RowChange::weight).sum::<usize>();
         self.attempt.task.monitor.note_changes(|changes| {
             changes.note_rows(&shape.source, &rows.changes);
-            if rows.cascades && rows.changes.iter().any(|change| !matches!(change, RowChange::Insert(_))) {
+            if rows.may_cascade() {
                 self.cascades.descendants(&rows.table).iter().for_each(|child| changes.note_table(child));
             }
         });

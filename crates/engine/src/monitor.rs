@@ -125,9 +125,9 @@ impl Monitor {
         Arc::ptr_eq(&self.state, &other.state)
     }
 
-    /// Returns the rows that have changed since the last call, or `None` at the first.
-    pub fn take_changes(&self) -> Option<Changes> {
-        self.state().changes.replace(Changes::default())
+    /// Returns the rows that have changed since the last call. The first call begins the noting.
+    pub fn take_changes(&self) -> Changes {
+        self.state().changes.replace(Changes::default()).unwrap_or_default()
     }
 
     /// `note` is called only if someone takes the changes.

@@ -22,7 +22,7 @@ pub(super) struct Fold {
     appended: Vec<Row>,
 }
 
-pub(super) fn is_complete(row: &Row, layout: &Table) -> bool {
+pub(crate) fn is_complete(row: &Row, layout: &Table) -> bool {
     row.iter().zip(&layout.columns).all(|(value, column)| !value.is_unlogged() || column.generated)
 }
 

@@ -7,6 +7,7 @@ use penstock_core::{ColumnType, Fit, Result, Row, Share, SourceSession, Table, V
 use penstock_model::Operation;
 use penstock_transform::shape::{Rules, Shape};
 
+use crate::apply::is_complete;
 use crate::copy::as_copied;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -136,8 +137,7 @@ impl Comparison {
 
     /// For a row of the source's log.
     pub fn is_whole_image(&self, row: &Row) -> bool {
-        let columns = &self.shape.source.columns;
-        row.len() == columns.len() && row.iter().zip(columns).all(|(value, it)| it.generated || !value.is_unlogged())
+        row.len() == self.shape.source.columns.len() && is_complete(row, &self.shape.source)
     }
 
     /// Rows of the source that have passed the filter, as the destination is to have them.

@@ -111,8 +111,7 @@ impl Sink {
 #[async_trait]
 impl ChangeSink for Sink {
     fn push(&mut self, transaction: TransactionId, rows: &RowChanges) -> Result<()> {
-        let may_cascade = rows.cascades && rows.changes.iter().any(|change| !matches!(change, RowChange::Insert(_)));
-        if may_cascade && self.ancestors.contains(&rows.table) {
+        if rows.may_cascade() && self.ancestors.contains(&rows.table) {
             self.cascading.insert(transaction);
         }
         if rows.table == self.table { self.spool(transaction).push(rows) } else { Ok(()) }
