@@ -4,7 +4,7 @@ PENSTOCK_BINARY ?= $(abspath $(CARGO_TARGET_DIR))/debug/penstock
 export PENSTOCK_TOOLS PENSTOCK_BINARY
 VENV := $(PENSTOCK_TOOLS)/venv/bin
 
-.PHONY: help setup demo lint test chaos fuzz memory checks compile
+.PHONY: help setup demo lint test chaos fuzz memory bench checks compile
 
 help:
 	@echo 'make demo    two private MariaDB servers, a simulated Oracle, busy samples, and the console'
@@ -13,6 +13,7 @@ help:
 	@echo 'make chaos   the long fault suite'
 	@echo 'make fuzz    the long fuzzing run'
 	@echo 'make memory  measure the peak memory under large loads'
+	@echo 'make bench   measure the speed beside dump tools and replicas'
 	@echo 'make setup   only install what is missing, as the others do first'
 
 setup:
@@ -58,3 +59,8 @@ fuzz: compile
 
 memory: setup compile
 	"$(VENV)/python" -m devtools.memory
+
+bench:
+	@scripts/setup bench
+	cargo build --locked --release --package penstock --package penstock-control --bins --examples
+	PENSTOCK_BINARY="$(abspath $(CARGO_TARGET_DIR))/release/penstock" "$(VENV)/python" -m devtools.bench $(BENCH_FLAGS)

@@ -69,6 +69,11 @@ class Console(Caller):
     def running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
+    @property
+    def pid(self) -> int:
+        assert self._process is not None
+        return self._process.pid
+
     def start(self) -> None:
         command = [str(BINARY), "serve", f"--listen=127.0.0.1:{self.port}", f"--data-dir={self.data_dir}"]
         environment = os.environ | {"PENSTOCK_ADMIN_PASSWORD": self.admin_password}

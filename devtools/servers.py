@@ -87,10 +87,11 @@ def scratch_folder() -> tempfile.TemporaryDirectory[str]:
 class Server:
     """A server with an all-powerful TCP account for Penstock; this class itself signs in as root, by socket."""
 
-    def __init__(self, flavor: Flavor, folder: Path, options: Sequence[str] = ()) -> None:
+    def __init__(self, flavor: Flavor, folder: Path, options: Sequence[str] = (), *, durable: bool = False) -> None:
         self.flavor = flavor
         self.folder = folder
         self.options = list(options)
+        self.durable = durable
         self.port = unused_port()
         self.socket = folder / "socket"
         self._process: subprocess.Popen[bytes] | None = None
@@ -125,8 +126,7 @@ class Server:
             "--character-set-server=utf8mb4",
             "--max-allowed-packet=64M",
             "--innodb-buffer-pool-size=512M",
-            "--innodb-flush-log-at-trx-commit=2",
-            *CARELESS[self.flavor],
+            *([] if self.durable else ["--innodb-flush-log-at-trx-commit=2", *CARELESS[self.flavor]]),
             *(["--mysqlx=OFF", "--performance-schema=OFF"] if self.flavor == "mysql" else []),
             *self.options,
         ]

@@ -3,8 +3,8 @@
 use bytesize::ByteSize;
 use jiff::Timestamp;
 use penstock_model::{
-    ColumnOverride, DatabaseKind, Distribution, Environment, ExistingTables, Instance, NameCase, OracleDriver, Phase,
-    ServerSummary, TlsMode,
+    ColumnOverride, Consistency, DatabaseKind, Distribution, Environment, ExistingTables, Instance, NameCase,
+    OracleDriver, Phase, ServerSummary, TlsMode,
 };
 use thousands::Separable;
 
@@ -81,6 +81,13 @@ pub fn phase_title(phase: Phase) -> &'static str {
         Phase::Schema => t("Schema"),
         Phase::Full => t("Full copy"),
         Phase::Incremental => t("Incremental stream"),
+    }
+}
+
+pub fn consistency(choice: Consistency) -> &'static str {
+    match choice {
+        Consistency::Transaction => t("Whole transactions"),
+        Consistency::Row => t("Rows, in parallel"),
     }
 }
 

@@ -94,6 +94,7 @@ fn advanced_lines(TaskForm { objects, settings, .. }: &TaskForm) -> Vec<Line> {
     let script = settings.etl.trim();
     let lines = [
         objects.merges().then(|| (t("Merged tables"), merging)),
+        objects.streams().then(|| (t("Consistency"), format::consistency(settings.consistency).into())),
         Some((t("Throttles"), or_none(words::throttles(&settings.throttle_for(&objects.phases)).join("\n")))),
         settings.charset.clone().map(|charset| (t("Character set"), charset)),
         (!script.is_empty()).then(|| (t("ETL"), abridged(script.lines().map(String::from), "\n"))),

@@ -60,19 +60,33 @@ pub enum Write {
 }
 
 impl Write {
+    pub fn row_count(&self) -> usize {
+        match self {
+            Self::Insert(rows) | Self::InsertMissing(rows) | Self::Upsert(rows) | Self::Delete(rows) => rows.len(),
+            Self::One { .. } => 1,
+        }
+    }
+
+    /// The rows, and how to make such a write of others. [`Self::One`] gives its change and whether it cascades.
+    pub fn into_rows(self) -> std::result::Result<(Vec<Row>, WriteKind), (RowChange, bool)> {
+        match self {
+            Self::Insert(rows) => Ok((rows, Self::Insert)),
+            Self::InsertMissing(rows) => Ok((rows, Self::InsertMissing)),
+            Self::Upsert(rows) => Ok((rows, Self::Upsert)),
+            Self::Delete(keys) => Ok((keys, Self::Delete)),
+            Self::One { change, cascades } => Err((change, cascades)),
+        }
+    }
+
     /// `None` for a write of one row.
     pub fn halves(&self) -> Option<[Self; 2]> {
-        let (rows, kind): (_, fn(Vec<Row>) -> Self) = match self {
-            Self::Insert(rows) => (rows, Self::Insert),
-            Self::InsertMissing(rows) => (rows, Self::InsertMissing),
-            Self::Upsert(rows) => (rows, Self::Upsert),
-            Self::Delete(keys) => (keys, Self::Delete),
-            Self::One { .. } => return None,
-        };
-        let (first, second) = rows.split_at(rows.len() / 2);
-        (!first.is_empty()).then(|| [kind(first.to_vec()), kind(second.to_vec())])
+        let (mut first, kind) = self.clone().into_rows().ok()?;
+        let second = first.split_off(first.len() / 2);
+        (!first.is_empty()).then(|| [kind(first), kind(second)])
     }
 }
+
+pub type WriteKind = fn(Vec<Row>) -> Write;
 
 /// Which of a table's secondary indexes are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Named places at which tests have the process die. A release build has none.
+//! Named places at which tests have the process die, or take a rare path. A release build has none.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -20,4 +20,10 @@ pub fn failpoint(name: &str) {
     {
         std::process::exit(EXIT_CODE);
     }
+}
+
+/// Whether tests ask, with `PENSTOCK_FORCE=name`, for a path that only a large load would take.
+pub fn is_forced(name: &str) -> bool {
+    static FORCED: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("PENSTOCK_FORCE").ok());
+    cfg!(debug_assertions) && FORCED.as_deref() == Some(name)
 }

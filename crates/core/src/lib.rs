@@ -17,10 +17,10 @@ mod value;
 pub use catalog::{Catalog, TableFate};
 pub use change::{Address, RowChange, RowChanges, SchemaChange, SchemaChangeKind, SessionSettings, Statement};
 pub use destination::{
-    Claim, Destination, DestinationSession, DestinationTraits, Edit, Fit, Indexes, Occupancy, Target, Write,
+    Claim, Destination, DestinationSession, DestinationTraits, Edit, Fit, Indexes, Occupancy, Target, Write, WriteKind,
 };
 pub use error::{Error, ErrorKind, Result, RetryClass};
-pub use failpoint::failpoint;
+pub use failpoint::{failpoint, is_forced};
 pub use filter::{FilterCases, FilterPart, RowFilter};
 pub use inspector::{Inspector, SchemaFindings, Share};
 pub use object::{Objects, SourceObject, checksum};

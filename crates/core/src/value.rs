@@ -30,7 +30,7 @@ pub enum Value {
 }
 
 /// Plain fields and no calendar: MySQL stores zero months and the 31st of February.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct DateTime {
     pub year: u16,
     pub month: u8,
@@ -42,7 +42,7 @@ pub struct DateTime {
 }
 
 /// Floats compare by their bits, so that equal means "stored alike".
-#[derive(PartialEq, Hash)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Stored<'a> {
     Nothing,
     Bits(u64),
@@ -61,6 +61,11 @@ impl Value {
             Stored::Bytes(bytes) => bytes.len(),
             _ => 0,
         }
+    }
+
+    /// Sorts most neighbours in an index next to each other. It knows neither signs nor collations.
+    pub fn rough_order(&self) -> impl Ord {
+        self.stored()
     }
 
     fn stored(&self) -> Stored<'_> {

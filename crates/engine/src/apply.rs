@@ -6,10 +6,15 @@ mod ddl;
 mod decisions;
 mod failover;
 mod fold;
+mod keys;
+mod pieces;
 mod reshaping;
 mod shaping;
+mod sharing;
 mod tracked;
 mod tracker;
+mod writers;
+mod writing;
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
@@ -20,14 +25,18 @@ pub(crate) use fold::is_complete;
 use penstock_changelog::{Begin, Reader, Record};
 use penstock_core::{
     Bookmark, DestinationSession, Position, Result, RowChange, RowChanges, SchemaChangeKind, SourceSession, TableName,
-    Target, Write, failpoint,
+    Target, failpoint,
 };
 use penstock_model::{EventLevel, Operation, Stage};
 use tokio::time::Instant;
 
-use self::batch::{Batch, Mismatch};
+use self::batch::Batch;
 use self::cascades::Cascades;
+use self::pieces::{Piece, Pieces};
+use self::sharing::Footprints;
 use self::tracker::Tracker;
+use self::writers::Writer;
+use self::writing::Outcome;
 use crate::capture::Capture;
 use crate::checkpoint::{Checkpoint, Entry};
 use crate::judge::Judge;
@@ -35,7 +44,6 @@ use crate::monitor::Lane;
 use crate::objects::Objects;
 use crate::pace::Limit;
 use crate::record::{Intake, TableRecord, TableState};
-use crate::refusals;
 use crate::schema::Schema;
 use crate::task::Attempt;
 
@@ -65,6 +73,9 @@ struct Applier<'a> {
     capture: &'a Capture,
     batch: Batch,
     trackers: BTreeMap<TableName, (Target, Tracker)>,
+    /// Of the batch, as long as it may be shared among `writers`.
+    footprints: Option<Footprints>,
+    writers: Vec<Writer>,
     /// For reading rows again.
     source: Option<Box<dyn SourceSession>>,
     judge: Judge,
@@ -105,6 +116,8 @@ pub(crate) async fn run(
         capture,
         batch: Batch::default(),
         trackers: BTreeMap::new(),
+        footprints: None,
+        writers: Vec::new(),
         source: None,
         judge: Judge::default(),
         cascades: Cascades::default(),
@@ -120,35 +133,20 @@ pub(crate) async fn run(
         conflicts_reported_at: HashMap::new(),
     };
     applier.review_schema()?;
+    applier.take_up_marks();
+    applier.footprints = applier.new_footprints();
     applier.follow(reader).await
 }
 
-/// Returns each record with the address after it.
-fn read_piece(reader: &mut Reader, bytes: usize) -> Result<Vec<(Record, u64)>> {
-    let (mut records, mut weight) = (Vec::new(), 0);
-    while weight < bytes
-        && let Some(record) = reader.read()?
-    {
-        weight += size_of::<Record>();
-        if let Record::Rows(rows) = &record {
-            weight += rows.changes.iter().map(RowChange::weight).sum::<usize>();
-        }
-        records.push((record, reader.address()));
-    }
-    Ok(records)
-}
-
 impl Applier<'_> {
-    async fn follow(&mut self, mut reader: Reader) -> Result<Pause> {
+    async fn follow(&mut self, reader: Reader) -> Result<Pause> {
         let (monitor, log) = (self.attempt.task.monitor.clone(), self.capture.log().clone());
         // The source's head at the time when a reason to pause came up.
         let mut goal: Option<Position> = None;
-        let (mut finishing, piece_bytes) = (false, self.attempt.task.piece_bytes());
+        let (mut finishing, mut pieces) = (false, Pieces::Resting(reader));
         loop {
-            let records;
-            (reader, records) =
-                tokio::task::spawn_blocking(move || read_piece(&mut reader, piece_bytes).map(|it| (reader, it)))
-                    .await??;
+            let (records, end);
+            (pieces, Piece { records, end, .. }) = pieces.next(self.attempt.task.piece_bytes()).await?;
             let is_idle = records.is_empty();
             self.judge_ahead(&records).await?;
             for (record, address) in records {
@@ -158,7 +156,7 @@ impl Applier<'_> {
                 continue;
             }
             if is_idle {
-                self.reached.1 = reader.address();
+                self.reached.1 = end;
             }
             self.rest(is_idle).await?;
 
@@ -181,7 +179,7 @@ impl Applier<'_> {
             if is_idle {
                 tokio::select! {
                     biased;
-                    () = log.grown_past(reader.address()) => {}
+                    () = log.grown_past(end) => {}
                     error = self.capture.failure() => return Err(error),
                     () = monitor.finishing.cancelled(), if !finishing => {}
                     () = tokio::time::sleep(SAVE_POSITION_EVERY) => {}
@@ -194,6 +192,7 @@ impl Applier<'_> {
         match record {
             Record::Begin(begin) => {
                 let position = begin.end.position;
+                self.retire_marks(|through| through < position)?;
                 if position.generation() > self.reached.0.position.generation() {
                     self.follow_failover(&begin.end).await?;
                 }
@@ -231,7 +230,8 @@ impl Applier<'_> {
             }
             Record::Commit => {
                 self.reached = (self.current.take().map(|begin| begin.end).unwrap_or_default(), address);
-                let task = &self.attempt.task;
+                let (task, position) = (&self.attempt.task, self.reached.0.position);
+                self.retire_marks(|through| through <= position)?;
                 let is_throttled = [Limit::StreamRows, Limit::StreamBytes]
                     .iter()
                     .any(|&it| task.monitor.pace.per_second(it).is_some());
@@ -258,7 +258,9 @@ impl Applier<'_> {
                 self.cascades.descendants(&rows.table).iter().for_each(|child| changes.note_table(child));
             }
         });
-        let rows = self.reshape_rows(&shape, rows).await?;
+        let logged = rows.changes.len();
+        let (mut rows, left_out) = self.reshape_rows(&shape, rows).await?;
+        let is_kept = (0..logged).map(|place| left_out.binary_search(&place).is_err());
         self.checkpoint.count(&rows.table, |counters| {
             for change in &rows.changes {
                 *match change {
@@ -268,6 +270,14 @@ impl Applier<'_> {
                 } += 1;
             }
         });
+        self.pass_over_written(&mut rows, is_kept.clone())?;
+        if let Some(footprints) = &mut self.footprints {
+            let mut kept = rows.changes.iter();
+            footprints.note(&target, intake == Intake::Apply, is_kept.map(|is_kept| is_kept.then(|| kept.next())?));
+        }
+        if shape.is_lossy() {
+            self.batch.note_lossy(&rows.table);
+        }
         let pace = &self.attempt.task.monitor.pace;
         pace.take(Limit::StreamRows, rows.changes.len()).await;
         pace.take(Limit::StreamBytes, rows.changes.iter().map(RowChange::data_bytes).sum()).await;
@@ -285,41 +295,32 @@ impl Applier<'_> {
 
     /// Unless `is_complete`, the last transaction goes on.
     async fn write(&mut self, is_complete: bool) -> Result<()> {
+        let footprints = self.take_footprints().filter(|_| is_complete);
         let mut sealed = std::mem::take(&mut self.batch).seal();
+        // A tracker's table can have writes in the next batch without a change of its own there.
+        sealed.lossy.iter().filter(|_| !is_complete).for_each(|table| self.batch.note_lossy(table));
         let unfinished = self.seal_trackers(&mut sealed, is_complete).await?;
-        if !sealed.writes.is_empty() {
-            let (task, found) = (&self.attempt.task, self.write_through(&sealed.writes).await?);
-            failpoint("rows-written");
-            for (target, write, mismatch) in sealed.mismatches(&found) {
-                let table = &target.layout.name;
-                let layout = self.checkpoint.tables().get(table).and_then(|record| record.layout.as_ref());
-                match mismatch {
-                    // It is meant to differ.
-                    _ if layout.is_some_and(|it| task.rules.shape(it).is_ok_and(|shape| shape.is_lossy())) => {}
-                    Mismatch::Conflicts(conflicts) => {
-                        self.checkpoint.count(table, |counters| counters.conflicts += conflicts);
-                        *self.conflicts.entry(table.clone()).or_default() += conflicts;
-                    }
-                    Mismatch::RowMissing => {
-                        self.checkpoint.put(refusals::skip(task, target, write, batch::row_missing(&target.layout))?);
-                    }
-                    Mismatch::AddressesMoved => return Err(batch::row_missing(&target.layout)),
-                }
-            }
+        let changes = sealed.changes;
+        if let Some(footprints) = footprints {
+            sealed = self.share_out(sealed, footprints).await?;
         }
+        let outcome = writing::write(&self.attempt.task, self.destination, &sealed).await?;
+        self.note_outcome(outcome);
         for (target, tracker, rows) in unfinished {
             self.add_unfinished(target, tracker, rows).await?;
         }
-        if sealed.changes > 0 {
-            self.attempt.task.monitor.wrote(sealed.changes);
+        if changes > 0 {
+            self.attempt.task.monitor.wrote(changes);
         }
         Ok(())
     }
 
-    async fn write_through(&mut self, writes: &[(Target, Write)]) -> Result<Vec<Option<u64>>> {
-        let written = refusals::write(&self.attempt.task, self.destination, writes).await?;
-        written.skipped.into_iter().for_each(|entry| self.checkpoint.put(entry));
-        Ok(written.found)
+    fn note_outcome(&mut self, Outcome { skipped, conflicts }: Outcome) {
+        skipped.into_iter().for_each(|entry| self.checkpoint.put(entry));
+        for (table, conflicts) in conflicts {
+            self.checkpoint.count(&table, |counters| counters.conflicts += conflicts);
+            *self.conflicts.entry(table).or_default() += conflicts;
+        }
     }
 
     /// Only between transactions, or before a schema change.
@@ -332,7 +333,7 @@ impl Applier<'_> {
         }
         let counted = self.checkpoint.commit(self.destination).await?;
         failpoint("rows-committed");
-        (self.uncommitted_bytes, self.committed_at) = (0, Instant::now());
+        (self.uncommitted_bytes, self.committed_at, self.footprints) = (0, Instant::now(), self.new_footprints());
         self.capture.log().release(*address)?;
         monitor.show(self.checkpoint, &counted);
         if moved {
@@ -352,7 +353,10 @@ impl Applier<'_> {
         let (monitor, position) = (&self.attempt.task.monitor, self.reached.0.position);
         let has_moved = self.checkpoint.applied() != Some(&self.reached.0);
         let patience = if has_moved { SAVE_POSITION_EVERY } else { CHECK_IN_EVERY };
-        if self.uncommitted_bytes > 0 || self.committed_at.elapsed() >= patience {
+        if self.uncommitted_bytes > 0 {
+            self.commit().await?;
+        } else if self.committed_at.elapsed() >= patience {
+            self.writers.clear();
             self.commit().await?;
         } else if !has_moved {
             self.capture.log().release(self.reached.1)?;
@@ -384,6 +388,8 @@ impl Applier<'_> {
     }
 
     fn review_windows(&mut self) {
+        // What they know of the destination's tables may no longer hold.
+        self.writers.clear();
         let states = || self.checkpoint.tables().values().map(|record| &record.state);
         let window_end =
             |state: &TableState| if let TableState::InWindow { window, .. } = state { Some(window.to) } else { None };

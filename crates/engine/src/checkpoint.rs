@@ -11,10 +11,12 @@ use penstock_model::{Handover, NameCase, Phase, Recopy, SkippedRow};
 use penstock_transform::shape::Settings;
 use serde::{Deserialize, Serialize};
 
+use crate::ahead::{Ahead, Mark};
 use crate::objects::ObjectRecord;
 use crate::record::{Counters, DoneSlice, TableRecord, TableState};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
+const WRITER_PREFIX: &str = "writer/";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -56,6 +58,7 @@ pub(crate) enum Entry {
     Finished,
     Handover(Handover),
     Skipped(SkippedRow),
+    Writer(usize, Mark),
 }
 
 fn table_prefix(name: &TableName) -> String {
@@ -83,6 +86,7 @@ impl Entry {
             Self::Finished => "finished".into(),
             Self::Handover(_) => "handover".into(),
             Self::Skipped(row) => skipped_name(row),
+            Self::Writer(number, _) => format!("{WRITER_PREFIX}{number}"),
             Self::Object(record) => object_name(&record.object.id()),
             Self::Table(name, _) => table_prefix(name) + "state",
             Self::Counters(name, _) => table_prefix(name) + "counters",
@@ -111,6 +115,8 @@ pub(crate) struct Checkpoint {
     is_finished: bool,
     handover: Option<Handover>,
     skipped: BTreeMap<String, SkippedRow>,
+    ahead: Ahead,
+    has_changed_ahead: bool,
     edits: Vec<Edit>,
     counted: BTreeSet<TableName>,
 }
@@ -154,6 +160,7 @@ impl Checkpoint {
             Entry::Finished => self.is_finished = true,
             Entry::Handover(handover) => self.handover = Some(handover),
             Entry::Skipped(row) => drop(self.skipped.insert(skipped_name(&row), row)),
+            Entry::Writer(_, mark) => self.ahead.absorb(mark),
             Entry::Object(record) => drop(self.objects.insert(record.object.id(), record)),
             Entry::Table(name, record) => drop(self.tables.insert(name, record)),
             Entry::Counters(name, counters) => drop(self.counters.insert(name, counters)),
@@ -184,6 +191,7 @@ impl Checkpoint {
         self.edits.push(Edit::RemovePrefix(table_prefix(name)));
         self.counted.remove(name);
         self.slices.remove(name);
+        self.has_changed_ahead |= self.ahead.done.remove(name).is_some();
         let counters = self.counters.remove(name).unwrap_or_default();
         Some((self.tables.remove(name)?, counters))
     }
@@ -193,15 +201,31 @@ impl Checkpoint {
         self.objects.remove(id);
     }
 
-    pub fn forget_slices(&mut self, name: &TableName) {
+    /// For a table that the destination no longer has.
+    pub fn forget_rows(&mut self, name: &TableName) {
         self.edits.push(Entry::remove_slices(name));
         self.slices.remove(name);
+        self.has_changed_ahead |= self.ahead.done.remove(name).is_some();
+    }
+
+    pub fn ahead(&self) -> &Ahead {
+        &self.ahead
+    }
+
+    /// The next commit replaces every writer's mark with what is then left here.
+    pub fn change_ahead(&mut self) -> &mut Ahead {
+        self.has_changed_ahead = true;
+        &mut self.ahead
     }
 
     /// Commits the remembered changes with whatever the session has written. Returns the tables whose counters moved.
     pub async fn commit(&mut self, destination: &mut dyn DestinationSession) -> Result<BTreeSet<TableName>> {
         let (mut edits, counted) = (std::mem::take(&mut self.edits), std::mem::take(&mut self.counted));
         edits.extend(counted.iter().map(|name| Entry::Counters(name.clone(), self.counters(name)).put()));
+        if std::mem::take(&mut self.has_changed_ahead) {
+            edits.push(Edit::RemovePrefix(WRITER_PREFIX.into()));
+            edits.extend(self.ahead.as_mark().map(|mark| Entry::Writer(0, mark).put()));
+        }
         destination.commit(&edits).await?;
         Ok(counted)
     }

@@ -1,5 +1,6 @@
 //! Schema, copy, capture, apply and verify. It knows the traits of `penstock-core`, and no driver.
 
+mod ahead;
 mod apply;
 mod assessment;
 mod begin;

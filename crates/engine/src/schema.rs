@@ -1,11 +1,14 @@
 //! Takes tables through the states in which their structure at the destination changes.
 
+mod creation;
+
 use indexmap::IndexSet;
 use penstock_core::{
     DestinationSession, ErrorKind, Indexes, Occupancy, Position, Result, Statement, TableName, failpoint,
 };
 use penstock_model::{DdlState, EventLevel, Phase, Stage};
 
+use self::creation::{create_together, first_indexes};
 use crate::checkpoint::Checkpoint;
 use crate::monitor::Lane;
 use crate::objects::is_refusal;
@@ -94,13 +97,23 @@ impl<'a> Schema<'a> {
         for (name, charset) in self.checkpoint.databases().iter().filter(|(name, _)| wanted(name)) {
             self.destination.create_database(name, charset).await?;
         }
+        let mut tables = Vec::new();
         for name in &planned {
-            let TableState::Planned(definition) = self.checkpoint.tables()[name].state.clone() else { continue };
+            let record = &self.checkpoint.tables()[name];
+            let TableState::Planned(definition) = &record.state else { continue };
+            let item = crate::assessment::item(definition, &task.rules.definition(definition)?);
+            tables.push((name, definition.clone(), first_indexes(task, definition, record.rows_estimated), item));
             task.monitor.enter(Stage::Schema);
-            let indexes = if task.copies() { Indexes::Essential } else { Indexes::All };
-            let item = crate::assessment::item(&definition, &task.rules.definition(&definition)?);
+        }
+        // The first of several merged tables creates it.
+        let plain =
+            tables.iter().filter(|(name, .., item)| task.decision(item).is_none() && !task.rules.is_merged(name));
+        let plain: Vec<_> = plain.map(|(_, definition, indexes, _)| (definition, *indexes)).collect();
+        let mut outcomes = create_together(self.attempt, &plain).await?;
+        for (name, definition, indexes, item) in tables {
             let decision = task.decision(&item);
             let created = match decision.map(|decision| &decision.sql) {
+                None if let Some(created) = outcomes.remove(name) => created,
                 None => self.destination.create_table(&definition, indexes).await,
                 Some(Some(sql)) => self.create_as_edited(name, sql).await,
                 Some(None) => {
@@ -206,7 +219,7 @@ impl<'a> Schema<'a> {
             self.destination.drop_table(name).await?;
             failpoint("stale-table-dropped");
             self.attempt.task.monitor.note_changes(|changes| changes.note_table(name));
-            self.checkpoint.forget_slices(name);
+            self.checkpoint.forget_rows(name);
             self.checkpoint.count(name, |counters| (counters.rows_copied, counters.rows_kept) = (0, 0));
             self.checkpoint.update(name, |record| (record.state, record.read_until) = (TableState::Waiting, None));
         }

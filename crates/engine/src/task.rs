@@ -2,13 +2,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use penstock_core::{Bookmark, Claim, Destination, DestinationSession, Result, Selection, Source, SourceSession};
-use penstock_model::{DdlDecision, DdlItem, Phase, TaskDefinition};
+use penstock_model::{Consistency, DdlDecision, DdlItem, Phase, TaskDefinition};
 use penstock_transform::shape::Rules;
 
 use crate::Monitor;
 use crate::renaming::Renaming;
 
-const PIECE_MB: usize = 8;
+const PIECE_MB: usize = 12;
 
 /// Everything that one run of a task works with.
 pub struct Task {
@@ -56,7 +56,17 @@ impl Task {
     }
 
     pub(crate) fn copy_workers(&self) -> usize {
-        let wanted = self.definition.tuning.copy_workers;
+        self.within_class(self.definition.tuning.copy_workers)
+    }
+
+    pub(crate) fn stream_writers(&self) -> usize {
+        match self.definition.consistency {
+            Consistency::Transaction => 1,
+            Consistency::Row => self.within_class(self.definition.tuning.stream_writers),
+        }
+    }
+
+    fn within_class(&self, wanted: usize) -> usize {
         self.definition.class.limits().map_or(wanted, |limits| limits.copy_workers.min(wanted))
     }
 

@@ -153,6 +153,8 @@ pub enum Consistency {
     /// A reader of the destination never sees part of a source transaction.
     #[default]
     Transaction,
+    /// A backlog is shared among several writers. A reader can see one row further on than another.
+    Row,
 }
 
 /// How long a fault is retried before the task fails.
@@ -189,12 +191,14 @@ pub struct Tuning {
     pub chunk_rows: u64,
     /// Slices copied at once.
     pub copy_workers: usize,
+    /// Sessions that share a backlog, under [`Consistency::Row`].
+    pub stream_writers: usize,
     /// Capture pauses while the change log is larger than this.
     pub change_log_mb: u64,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { chunk_rows: 50_000, copy_workers: 4, change_log_mb: 10_240 }
+        Self { chunk_rows: 50_000, copy_workers: 4, stream_writers: 4, change_log_mb: 10_240 }
     }
 }

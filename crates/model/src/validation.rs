@@ -60,6 +60,7 @@ impl TaskDefinition {
         errors.text("meta_database", &self.meta_database, MAX_IDENTIFIER_CHARS);
         errors.within("tuning.chunk_rows", self.tuning.chunk_rows, 100..=10_000_000);
         errors.within("tuning.copy_workers", self.tuning.copy_workers, 1..=64);
+        errors.within("tuning.stream_writers", self.tuning.stream_writers, 1..=64);
         errors.within("tuning.change_log_mb", self.tuning.change_log_mb, 1..=100_000_000);
         settings::check_settings(self, &mut errors);
         oracle::check_settings(self, &mut errors);

@@ -23,6 +23,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEPALIVE: Duration = Duration::from_secs(30);
 /// The protocol's own limit. A binlog event can be larger than the server's `max_allowed_packet`.
 const LARGEST_PACKET: usize = 1 << 30;
+const UNKNOWN_OR_FIXED: &[u16] = &[1193, 1227, 1229, 1238];
 
 /// A row of a small text result.
 pub(crate) struct Fields(Vec<Option<Vec<u8>>>);
@@ -166,19 +167,15 @@ impl Connection {
         }
         let (host, session) = (self.row("SELECT @@hostname").await?.text(0), self.driver()?.id());
         self.server.watchdog = Some(Arc::new(Watchdog::new(endpoint.clone(), session, host)));
-        self.run(
-            "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, \
+        let settings = "NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1, \
              completion_type = 0, \
              sql_quote_show_create = 1, sql_auto_is_null = 0, sql_safe_updates = 0, sql_big_selects = 1, \
-             sql_select_limit = 18446744073709551615, net_write_timeout = 3600, wait_timeout = 604800",
-        )
-        .await?;
-        if self.server.dialect.mariadb {
-            self.set_if_known("max_statement_time = 0").await
-        } else {
-            self.set_if_known("max_execution_time = 0").await?;
-            self.set_if_known("show_gipk_in_create_table_and_information_schema = 1").await
-        }
+             sql_select_limit = 18446744073709551615, net_write_timeout = 3600, wait_timeout = 604800";
+        let optional: &[_] = match self.server.dialect.mariadb {
+            true => &["max_statement_time = 0"],
+            false => &["max_execution_time = 0", "show_gipk_in_create_table_and_information_schema = 1"],
+        };
+        self.set(settings, optional).await
     }
 
     async fn set_up_polardbx(&mut self) -> Result<()> {
@@ -202,8 +199,19 @@ impl Connection {
 
     /// For settings that only some versions have, or let a session change.
     pub async fn set_if_known(&mut self, assignment: &str) -> Result<()> {
-        const UNKNOWN_OR_FIXED: &[u16] = &[1193, 1227, 1229, 1238];
         self.rows_unless(&format!("SET SESSION {assignment}"), UNKNOWN_OR_FIXED).await.map(drop)
+    }
+
+    /// In one round trip where the server knows all that is `optional`.
+    pub async fn set(&mut self, required: &str, optional: &[&str]) -> Result<()> {
+        let all = format!("SET {required}, {}", optional.join(", "));
+        if self.server.is_polardbx() || self.rows_unless(&all, UNKNOWN_OR_FIXED).await?.is_none() {
+            self.run(&format!("SET {required}")).await?;
+            for assignment in optional {
+                self.set_if_known(assignment).await?;
+            }
+        }
+        Ok(())
     }
 
     pub fn driver(&mut self) -> Result<&mut Conn> {

@@ -18,10 +18,13 @@ pub(crate) fn put_format(out: &mut Vec<u8>, text: Arguments<'_>) {
 pub(crate) fn put_quoted(out: &mut Vec<u8>, bytes: &[u8]) {
     out.reserve(bytes.len() + 2);
     out.push(b'\'');
-    for piece in bytes.split_inclusive(|&byte| matches!(byte, b'\'' | b'\\')) {
-        out.extend_from_slice(piece);
-        out.extend(piece.last().filter(|&&byte| matches!(byte, b'\'' | b'\\')));
+    let mut start = 0;
+    for special in memchr::memchr2_iter(b'\'', b'\\', bytes) {
+        // It ends this piece and begins the next, which doubles it.
+        out.extend_from_slice(&bytes[start..=special]);
+        start = special;
     }
+    out.extend_from_slice(&bytes[start..]);
     out.push(b'\'');
 }
 

@@ -14,6 +14,7 @@ mod ledger;
 mod listing;
 mod miner;
 mod pass;
+mod rehearsal;
 mod rereads;
 mod side_effects;
 mod stash;

@@ -24,7 +24,7 @@ use tokio::sync::OnceCell;
 
 use crate::mapper::Mapper;
 
-pub struct OracleSource(Arc<Context>);
+pub struct OracleSource(pub(crate) Arc<Context>);
 
 /// What a run's sessions share.
 pub(crate) struct Context {

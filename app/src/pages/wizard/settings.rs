@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use penstock_model::console::{FormPart, SettingsForm, TaskSetup, WizardStep};
-use penstock_model::{DatabaseKind, Environment, MergeSettings, TaskDefinition};
+use penstock_model::{Consistency, DatabaseKind, Environment, MergeSettings, TaskDefinition};
 
 use super::autosave::Autosave;
 use super::distribution::Distributions;
@@ -8,7 +8,7 @@ use super::etl::Etl;
 use super::frame::{Frame, complete, load_step};
 use super::mining::{Mining, Start};
 use super::throttles::Throttles;
-use crate::components::{Section, Select, TextField};
+use crate::components::{Choice, Section, Select, TextField};
 use crate::format;
 use crate::language::t;
 use crate::pages::access::AlertFields;
@@ -46,6 +46,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             {mines.then(|| view! { <Mining form request /> })}
             {spread.map(|selection| view! { <Distributions form selection request /> })}
             {merges.then(|| view! { <Merging form request /> })}
+            {streams.then(|| view! { <ConsistencyChoice form /> })}
             <Throttles form phases=objects.phases request />
             <Etl task selection=objects.selection form request />
             <Alerts form streams request />
@@ -60,6 +61,21 @@ fn Page(setup: TaskSetup) -> impl IntoView {
                 </Section>
             </div>
         </Frame>
+    }
+}
+
+#[component]
+fn ConsistencyChoice(form: RwSignal<SettingsForm>) -> impl IntoView {
+    let (chosen, choose) = slice!(form.consistency);
+    let choice = move |value, explanation| {
+        let (title, checked) = (format::consistency(value), Signal::derive(move || chosen.get() == value));
+        view! { <Choice kind="radio" title explanation checked on_change=move || choose.set(value) /> }
+    };
+    view! {
+        <FieldPair title=t("Consistency") hint=t("Either way, every change takes effect exactly once.")>
+            {choice(Consistency::Transaction, t("A reader of the destination never sees part of a source transaction."))}
+            {choice(Consistency::Row, t("Catches up faster. Until it has, a reader can see part of a transaction."))}
+        </FieldPair>
     }
 }
 

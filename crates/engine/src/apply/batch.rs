@@ -1,7 +1,9 @@
 //! Orders a batch's writes. Tables fold side by side; a change that cannot be folded keeps its place in the order.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
-use penstock_core::{Error, ErrorKind, Row, RowChange, Table, TableName, Target, Write};
+use penstock_core::{Error, ErrorKind, Row, RowChange, Table, TableName, Target, Write, WriteKind};
 
 use super::cascades::Cascades;
 use super::fold::Fold;
@@ -9,11 +11,11 @@ use crate::record::Intake;
 
 /// What it means if a write does not find the rows that it should.
 #[derive(Clone, Copy)]
-enum Expectation {
+pub(super) enum Expectation {
     /// Inside a window, or mended by the next write.
     Anything,
-    /// Each row more or less is a conflict.
-    Rows(u64),
+    /// All the rows, or none. Each row more or less is a conflict.
+    Rows { exist: bool },
     /// The change holds too little to put the row right.
     RequiredRow,
 }
@@ -42,13 +44,22 @@ pub(super) struct Batch {
 #[derive(Default)]
 pub(super) struct Sealed {
     pub writes: Vec<(Target, Write)>,
-    expectations: Vec<Expectation>,
+    /// One for each write.
+    pub expectations: Vec<Expectation>,
     pub changes: u64,
+    /// The tables whose settings let them drift from the source.
+    pub lossy: HashSet<TableName>,
 }
 
 impl Batch {
     pub fn weight(&self) -> usize {
         self.weight
+    }
+
+    pub fn note_lossy(&mut self, table: &TableName) {
+        if !self.sealed.lossy.contains(table) {
+            self.sealed.lossy.insert(table.clone());
+        }
     }
 
     /// Counts a change that is kept elsewhere until the batch is written.
@@ -69,7 +80,7 @@ impl Batch {
     ) {
         let (layout, sealed) = (&target.layout, &mut self.sealed);
         let place = self.open.get_index_of(&layout.name).unwrap_or_else(|| {
-            let table = OpenTable { target: target.clone(), intake, fold: Fold::new(layout) };
+            let table = OpenTable { target: target.clone(), intake, fold: Fold::new(target) };
             self.open.insert_full(layout.name.clone(), table).0
         });
         sealed.changes += changes.len() as u64;
@@ -104,11 +115,11 @@ impl Sealed {
         self.expectations.push(if table.intake == Intake::Replay { Expectation::Anything } else { expectation });
     }
 
-    /// Adds a write of which the destination should already have `expected` rows.
-    pub fn expect(&mut self, target: &Target, expected: usize, rows: Vec<Row>, write: fn(Vec<Row>) -> Write) {
+    /// Adds a write of rows that should already `exist` at the destination, or else not.
+    pub fn expect(&mut self, target: &Target, exist: bool, rows: Vec<Row>, write: WriteKind) {
         if !rows.is_empty() {
             self.writes.push((target.clone(), write(rows)));
-            self.expectations.push(Expectation::Rows(expected as u64));
+            self.expectations.push(Expectation::Rows { exist });
         }
     }
 
@@ -118,15 +129,15 @@ impl Sealed {
     }
 
     fn take_fold(&mut self, table: &mut OpenTable) {
-        for (write, expected) in table.fold.drain() {
-            self.push(table, write, Expectation::Rows(expected));
+        for (write, exist) in table.fold.drain() {
+            self.push(table, write, Expectation::Rows { exist });
         }
     }
 
     fn push_one(&mut self, table: &OpenTable, change: RowChange, cascades: bool) {
         let has_identity = table.target.layout.identity().is_some();
         let (expectation, mend) = match &change {
-            RowChange::Delete(_) if has_identity => (Expectation::Rows(1), None),
+            RowChange::Delete(_) if has_identity => (Expectation::Rows { exist: true }, None),
             RowChange::Update { after, .. } if has_identity && !after.iter().any(|value| value.is_unlogged()) => {
                 (Expectation::Anything, Some(Write::Upsert(vec![after.clone()])))
             }
@@ -134,7 +145,7 @@ impl Sealed {
         };
         self.push(table, Write::One { change, cascades }, expectation);
         if let Some(mend) = mend {
-            self.push(table, mend, Expectation::Rows(1));
+            self.push(table, mend, Expectation::Rows { exist: true });
         }
     }
 
@@ -144,10 +155,11 @@ impl Sealed {
         found: &'a [Option<u64>],
     ) -> impl Iterator<Item = (&'a Target, &'a Write, Mismatch)> {
         self.writes.iter().zip(&self.expectations).zip(found).filter_map(|(((target, write), expectation), &found)| {
+            let expected = |exist| if exist { write.row_count() as u64 } else { 0 };
             let mismatch = match (*expectation, found?) {
-                (Expectation::Rows(expected), found) if expected == found => return None,
-                (Expectation::Rows(_), _) if target.layout.address_column().is_some() => Mismatch::AddressesMoved,
-                (Expectation::Rows(expected), found) => Mismatch::Conflicts(expected.abs_diff(found)),
+                (Expectation::Rows { exist }, found) if expected(exist) == found => return None,
+                (Expectation::Rows { .. }, _) if target.layout.address_column().is_some() => Mismatch::AddressesMoved,
+                (Expectation::Rows { exist }, found) => Mismatch::Conflicts(expected(exist).abs_diff(found)),
                 (Expectation::RequiredRow, 0) => Mismatch::RowMissing,
                 _ => return None,
             };

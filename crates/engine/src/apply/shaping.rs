@@ -77,10 +77,16 @@ impl Applier<'_> {
         Ok(())
     }
 
-    /// Returns the changes in the destination's layout. None is left of a table that has to be copied again.
-    pub(super) async fn reshape_rows(&mut self, shape: &Shape, mut rows: RowChanges) -> Result<RowChanges> {
+    /// Returns the changes in the destination's layout, and the places of those that are left out. None is left of
+    /// a table that has to be copied again.
+    pub(super) async fn reshape_rows(
+        &mut self,
+        shape: &Shape,
+        mut rows: RowChanges,
+    ) -> Result<(RowChanges, Vec<usize>)> {
+        let mut left_out = Vec::new();
         if !shape.changes_rows() && !shape.is_lossy() {
-            return Ok(rows);
+            return Ok((rows, left_out));
         }
         let (mut changes, addresses) = (std::mem::take(&mut rows.changes), std::mem::take(&mut rows.addresses));
         for change in &mut changes {
@@ -95,23 +101,26 @@ impl Applier<'_> {
 
         let committed_at_ms = self.current.as_ref().and_then(|begin| begin.committed_at_ms).unwrap_or_default();
         let (scn, count) = (shape.source.origin.is_some().then(|| self.position().offset), changes.len());
-        for (change, address) in changes.into_iter().zip(addresses.into_iter().chain(std::iter::repeat(None))) {
+        let addresses = addresses.into_iter().chain(std::iter::repeat(None));
+        for (place, (change, address)) in changes.into_iter().zip(addresses).enumerate() {
             let context = Context { operation: operation(&change), committed_at_ms, scn, address };
             if !shape.operations.contains(&context.operation) {
+                left_out.push(place);
                 continue;
             }
             let Ok(reshaped) = self.reshape_change(shape, change, &context).await? else {
                 self.give_up(rows.table.clone(), "a row that it now takes, of which the log has only a part")?;
                 rows.changes.clear();
-                return Ok(rows);
+                return Ok((rows, (0..count).collect()));
             };
             // An update can have become an insert or a delete.
             let reshaped = reshaped.filter(|change| shape.operations.contains(&operation(change)));
             rows.addresses.extend(reshaped.as_ref().map(|_| address));
+            left_out.extend(reshaped.is_none().then_some(place));
             rows.changes.extend(reshaped);
         }
-        self.checkpoint.count(&rows.table, |counters| counters.left_out += (count - rows.changes.len()) as u64);
-        Ok(rows)
+        self.checkpoint.count(&rows.table, |counters| counters.left_out += left_out.len() as u64);
+        Ok((rows, left_out))
     }
 
     async fn reshape_change(

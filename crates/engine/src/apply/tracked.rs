@@ -69,13 +69,13 @@ impl Applier<'_> {
                     continue;
                 }
             };
-            sealed.expect(&target, deleted.len(), deleted, Write::Delete);
-            sealed.expect(&target, replaced.len(), replaced, Write::Upsert);
+            sealed.expect(&target, true, deleted, Write::Delete);
+            sealed.expect(&target, true, replaced, Write::Upsert);
             for row in patched {
                 sealed.require(&target, RowChange::Update { before: row.clone(), after: row });
             }
             if is_complete {
-                sealed.expect(&target, 0, added.into_iter().map(Tracked::into_values).collect(), Write::Upsert);
+                sealed.expect(&target, false, added.into_iter().map(Tracked::into_values).collect(), Write::Upsert);
             } else {
                 unfinished.push((target, tracker, added));
             }
@@ -107,7 +107,9 @@ impl Applier<'_> {
 
     async fn replay_window(&mut self, target: &Target, tracker: &mut Tracker, window: Window) -> Result<()> {
         let (replay, name) = (tracker.replay(), &target.layout.name);
-        self.write_through(&[(target.clone(), Write::Upsert(replay.whole_rows))]).await?;
+        let whole_rows = [(target.clone(), Write::Upsert(replay.whole_rows))];
+        let written = crate::refusals::write(&self.attempt.task, self.destination, &whole_rows).await?;
+        written.skipped.into_iter().for_each(|entry| self.checkpoint.put(entry));
         let keys = replay.keys_to_read;
         let Err(error) = self.read_again(target, &keys, window.to).await else { return Ok(()) };
         if !matches!(error.kind(), ErrorKind::HistoryGone | ErrorKind::SourceRefused) {

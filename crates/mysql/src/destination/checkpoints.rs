@@ -3,7 +3,7 @@
 use penstock_core::{Claim, Edit, ErrorKind, Result};
 use penstock_sql::{quote, string_literal};
 
-use crate::connection::{Connection, Fields};
+use crate::connection::Connection;
 use crate::errors::{DENIED, NO_SUCH_OBJECT};
 
 const FORMAT_VERSION: u32 = 1;
@@ -87,17 +87,14 @@ impl Checkpoints {
         Ok(epoch)
     }
 
-    /// Inside a transaction, it keeps any new claim waiting until the commit.
-    pub fn fence_query(&self) -> String {
-        format!("SELECT runner, epoch FROM {}.claims WHERE task = {} LOCK IN SHARE MODE", self.database, self.task)
+    /// Gives a row if the claim holds. Inside a transaction, it then keeps any new claim waiting until the commit.
+    pub fn fence_query(&self, Claim { runner, epoch, .. }: &Claim) -> String {
+        let (Self { database, task }, runner) = (self, string_literal(runner));
+        let is_ours = format!("task = {task} AND runner = {runner} AND epoch = {epoch}");
+        format!("SELECT epoch FROM {database}.claims WHERE {is_ours} LOCK IN SHARE MODE")
     }
 
-    pub fn check_fence(&self, held: &[Fields], claim: &Claim) -> Result<()> {
-        let ours = held.first().is_some_and(|row| row.text(0) == claim.runner && row.number(1) == Some(claim.epoch));
-        if ours { Ok(()) } else { Err(self.fenced()) }
-    }
-
-    fn fenced(&self) -> penstock_core::Error {
+    pub fn fenced(&self) -> penstock_core::Error {
         ErrorKind::Fenced.because(format!("Task {} has been taken over by another runner, or deleted", self.task))
     }
 

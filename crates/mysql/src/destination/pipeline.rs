@@ -10,6 +10,8 @@ use crate::connection::{Connection, Fields, Server};
 use crate::errors::{DUPLICATE_KEY, has_code};
 
 const LARGEST_STATEMENT_BYTES: usize = 512 << 10;
+/// Each packet costs a round trip.
+const STATEMENT_SIZES_PER_PACKET: usize = 8;
 /// The server's replies must fit in the socket's buffers or be read in time; this keeps them short.
 const STATEMENTS_PER_PACKET: usize = 500;
 /// PolarDB-X cuts a statement of more than 256 KB into pieces, which it runs one after the other.
@@ -51,6 +53,7 @@ pub(super) struct Script {
     statements: VecDeque<Pending>,
     /// A multi-row statement takes no more rows once it is this long.
     pub statement_bytes: usize,
+    packet_bytes: usize,
     switched_on: [bool; 2],
 }
 
@@ -75,10 +78,14 @@ pub(super) type Failure = (Option<usize>, Error);
 
 impl Script {
     pub fn new(server: &Server) -> Self {
-        let largest = if server.is_polardbx() { LARGEST_POLARDBX_STATEMENT_BYTES } else { LARGEST_STATEMENT_BYTES };
+        let (largest, per_packet) = match server.is_polardbx() {
+            true => (LARGEST_POLARDBX_STATEMENT_BYTES, 2),
+            false => (LARGEST_STATEMENT_BYTES, STATEMENT_SIZES_PER_PACKET),
+        };
         Self {
             statements: VecDeque::new(),
             statement_bytes: largest.min(server.max_packet / 4),
+            packet_bytes: (per_packet * largest).min(server.max_packet / 2),
             switched_on: [false; 2],
         }
     }
@@ -143,7 +150,7 @@ impl Script {
     fn next_packet(&self) -> (Vec<u8>, usize) {
         let (mut packet, mut count) = (Vec::new(), 0);
         for statement in self.statements.iter().take(STATEMENTS_PER_PACKET) {
-            if count > 0 && packet.len() + statement.sql.len() > 2 * self.statement_bytes {
+            if count > 0 && packet.len() + statement.sql.len() > self.packet_bytes {
                 break;
             }
             packet.extend_from_slice(if count == 0 { b"" } else { b";" });

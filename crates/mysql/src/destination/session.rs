@@ -11,7 +11,7 @@ use penstock_sql::{quote, quote_table, string_literal};
 use super::binding::Binding;
 use super::checkpoints::Checkpoints;
 use super::dialect::Wishes;
-use super::pipeline::{Script, Switch};
+use super::pipeline::{Count, Pending, Script, Switch};
 use super::schema::SchemaEdit;
 use super::statements::Renderer;
 use crate::connection::Connection;
@@ -45,14 +45,14 @@ impl Session {
     ) -> Result<Self> {
         let mut session =
             Self { endpoint, connection, checkpoints, claim, wishes, bindings: HashMap::new(), in_transaction: false };
-        let settings = "SET foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, default_storage_engine = InnoDB";
-        session.connection.run(settings).await?;
-        session.connection.set_if_known("max_error_count = 65535").await?;
+        let settings = "foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, default_storage_engine = InnoDB";
         // The source may hold tables and rows that it would refuse today.
-        session.connection.set_if_known("innodb_strict_mode = 0").await?;
-        session.connection.set_if_known("check_constraint_checks = 0").await?;
-        session.connection.set_if_known("restrict_fk_on_non_standard_key = 0").await?;
-        session.connection.set_if_known("sql_generate_invisible_primary_key = 0").await?;
+        let mut optional = vec!["max_error_count = 65535", "innodb_strict_mode = 0"];
+        optional.extend(match session.connection.server.dialect.mariadb {
+            true => &["check_constraint_checks = 0"][..],
+            false => &["restrict_fk_on_non_standard_key = 0", "sql_generate_invisible_primary_key = 0"],
+        });
+        session.connection.set(settings, &optional).await?;
         session.restore_settings().await?;
         Ok(session)
     }
@@ -65,15 +65,19 @@ impl Session {
     /// Those that replayed DDL changes.
     pub async fn restore_settings(&mut self) -> Result<()> {
         self.checkpoints.enter(&mut self.connection).await?;
-        self.connection
-            .run(&format!("SET sql_mode = '{STRICT_MODE}', time_zone = '+00:00', timestamp = DEFAULT"))
-            .await?;
-        self.connection.set_if_known("explicit_defaults_for_timestamp = 1").await
+        let settings = format!("sql_mode = '{STRICT_MODE}', time_zone = '+00:00', timestamp = DEFAULT");
+        self.connection.set(&settings, &["explicit_defaults_for_timestamp = 1"]).await
     }
 
     pub async fn check_fence(&mut self) -> Result<()> {
-        let held = self.connection.rows(&self.checkpoints.fence_query()).await?;
-        self.checkpoints.check_fence(&held, &self.claim)
+        self.run_with_fence(Script::new(&self.connection.server)).await
+    }
+
+    async fn run_with_fence(&mut self, mut script: Script) -> Result<()> {
+        let (sql, mut held) = (self.checkpoints.fence_query(&self.claim).into(), [0]);
+        script.push(Pending { sql, write: Some(0), count: Count::Listed, excused_columns: Vec::new() });
+        script.run(&mut self.connection, &mut held).await.map_err(|(_, error)| error)?;
+        if held == [1] { Ok(()) } else { Err(self.checkpoints.fenced()) }
     }
 
     pub async fn bind(&mut self, target: &Target) -> Result<()> {
@@ -174,8 +178,7 @@ impl DestinationSession for Session {
             script.control(statement);
         }
         self.in_transaction = true;
-        script.run(&mut self.connection, &mut []).await.map_err(|(_, error)| error)?;
-        self.check_fence().await?;
+        self.run_with_fence(script).await?;
         self.commit_unclaimed().await
     }
 
