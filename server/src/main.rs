@@ -127,6 +127,10 @@ struct Storage {
     data_dir: PathBuf,
 }
 
+/// Rows are made on one thread and dropped on another, which took the system's allocator a third of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The MySQL driver has no other way to set it. Its 128 pooled buffers would each grow to the size of a statement.
 const DEFAULT_ENVIRONMENT: &str = "MYSQL_ASYNC_BUFFER_POOL_CAP=4";
 

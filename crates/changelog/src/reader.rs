@@ -37,6 +37,11 @@ impl Reader {
         self.address
     }
 
+    /// Tells without touching the disk.
+    pub fn is_at_end(&self) -> bool {
+        self.address == self.log.end().address
+    }
+
     /// `None` at the end of the log, which is always between two transactions.
     pub fn read(&mut self) -> Result<Option<Record>> {
         self.read_wanted().map_err(|error| segment::failure(&segment::path(self.log.folder(), self.segment), error))

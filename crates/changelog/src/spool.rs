@@ -66,6 +66,11 @@ impl Spool {
         Ok(())
     }
 
+    /// Its frames, unless a part has spilled.
+    pub(crate) fn in_memory(&self) -> Option<&[u8]> {
+        self.file.is_none().then_some(&self.memory)
+    }
+
     /// Moves the frames behind `pending`, which is first written to `output` if there is a spilled part.
     /// Returns the bytes written.
     pub(crate) fn drain(self, pending: &mut Vec<u8>, output: &mut File) -> io::Result<u64> {

@@ -9,6 +9,9 @@ use crate::record::{self, Begin, Frame, Opening, Record};
 use crate::shared::{End, SegmentStart};
 use crate::{ChangeLog, Spool, segment};
 
+/// Small transactions share a system call up to this size.
+const QUEUE_BYTES: usize = 128 << 10;
+
 pub struct Writer {
     log: ChangeLog,
     file: File,
@@ -18,6 +21,9 @@ pub struct Writer {
     segment_bytes: u64,
     /// As of the last whole transaction: what the next segment would open with.
     state: Opening,
+    /// The frames of whole transactions that are not yet in the file, and how the last of them begins.
+    queue: Vec<u8>,
+    last_queued: Option<Begin>,
     unsynced: bool,
     /// An append failed and may have left part of a transaction behind the end.
     torn: bool,
@@ -39,7 +45,19 @@ impl Writer {
         let position = state.bookmark.position;
         let segments = VecDeque::from([SegmentStart { address: 0, position }]);
         let log = ChangeLog::new(folder, lineage.into(), segments, End { address: length, position });
-        Ok(Self { log, file, segment: 0, segment_body: length, segment_bytes, state, unsynced: false, torn: false })
+        let (segment, segment_body, queue, last_queued) = (0, length, Vec::new(), None);
+        Ok(Self {
+            log,
+            file,
+            segment,
+            segment_body,
+            segment_bytes,
+            state,
+            queue,
+            last_queued,
+            unsynced: false,
+            torn: false,
+        })
     }
 
     /// Opens the folder's log, if it has one, and cuts off whatever follows the last whole transaction.
@@ -85,9 +103,19 @@ impl Writer {
         let file = File::options().write(true).open(segment::path(folder, last))?;
         let end = End { address: last + whole_length, position: state.bookmark.position };
         let log = ChangeLog::new(folder, state.lineage.clone(), segments, end);
-        let segment_body = last + opening_length;
-        let mut writer =
-            Self { log, file, segment: last, segment_body, segment_bytes, state, unsynced: true, torn: true };
+        let (segment, segment_body, queue, last_queued) = (last, last + opening_length, Vec::new(), None);
+        let mut writer = Self {
+            log,
+            file,
+            segment,
+            segment_body,
+            segment_bytes,
+            state,
+            queue,
+            last_queued,
+            unsynced: true,
+            torn: true,
+        };
         writer.cut_torn_tail()?;
         Ok(writer)
     }
@@ -96,7 +124,7 @@ impl Writer {
         &self.log
     }
 
-    /// Where capture goes on, and the catalog there.
+    /// Where capture goes on, and the catalog there. What is only queued does not count.
     pub fn resume_point(&self) -> (Bookmark, Catalog) {
         (self.state.bookmark.clone(), self.state.catalog.clone())
     }
@@ -109,6 +137,31 @@ impl Writer {
         self.append(Some(spool), None, end, Some(committed_at_ms))
     }
 
+    /// Like [`Self::append_rows`], but readers may have to wait for [`Self::flush`] or a later append.
+    pub fn queue_rows(&mut self, spool: Spool, end: Bookmark, committed_at_ms: i64) -> Result<()> {
+        let Some(frames) = spool.in_memory().filter(|frames| self.queue.len() + frames.len() < QUEUE_BYTES) else {
+            return self.append_rows(spool, end, committed_at_ms);
+        };
+        let begin = self.begin(end, Some(committed_at_ms), spool.changes());
+        let framed = record::put_begin(&mut self.queue, &begin).and_then(|()| {
+            self.queue.extend_from_slice(frames);
+            record::put_commit(&mut self.queue)
+        });
+        self.last_queued = framed.is_ok().then_some(begin);
+        framed.map_err(|error| {
+            self.queue.clear();
+            self.failure(error)
+        })
+    }
+
+    /// If it fails, what was queued is lost, and has to be captured again.
+    pub fn flush(&mut self) -> Result<()> {
+        match self.last_queued.take() {
+            Some(last) => self.publish(last, None, |_, _, _| Ok(0)),
+            None => Ok(()),
+        }
+    }
+
     pub fn append_schema_change(&mut self, change: &SchemaChange, end: Bookmark, committed_at_ms: i64) -> Result<()> {
         self.append(None, Some(change), end, Some(committed_at_ms))
     }
@@ -119,6 +172,7 @@ impl Writer {
 
     /// Makes what was appended survive a power cut. Nothing depends on that but the time to capture it again.
     pub fn sync(&mut self) -> Result<()> {
+        self.flush()?;
         if self.unsynced {
             self.file.sync_data().map_err(|error| self.failure(error))?;
             self.unsynced = false;
@@ -134,31 +188,48 @@ impl Writer {
         at: Option<i64>,
     ) -> Result<()> {
         let changes = rows.as_ref().map_or(0, Spool::changes) + u64::from(schema.is_some());
-        let begin = Begin { end, committed_at_ms: at, offset: self.state.next_offset, changes };
-        let written = self.write(&begin, rows, schema).map_err(|error| self.failure(error))?;
-        self.log.publish(End { address: self.log.end().address + written, position: begin.end.position });
-        self.state.pass(begin, schema);
-        Ok(())
+        let begin = self.begin(end, at, changes);
+        self.publish(begin, schema, |begin, pending, file| {
+            record::put_begin(pending, begin)?;
+            let spilled = rows.map_or(Ok(0), |rows| rows.drain(pending, file))?;
+            if let Some(change) = schema {
+                record::put_schema(pending, change)?;
+            }
+            record::put_commit(pending).map(|()| spilled)
+        })
     }
 
-    fn write(&mut self, begin: &Begin, rows: Option<Spool>, schema: Option<&SchemaChange>) -> io::Result<u64> {
-        self.cut_torn_tail()?;
-        if self.log.end().address - self.segment_body >= self.segment_bytes {
-            self.start_segment()?;
-        }
-        (self.torn, self.unsynced) = (true, true);
-        let mut pending = Vec::new();
-        record::put_begin(&mut pending, begin)?;
-        let spilled = rows.map_or(Ok(0), |rows| rows.drain(&mut pending, &mut self.file))?;
-        if let Some(change) = schema {
-            record::put_schema(&mut pending, change)?;
-        }
-        record::put_commit(&mut pending)?;
-        failpoint("log-before-append");
-        self.file.write_all(&pending)?;
-        failpoint("log-after-append");
-        self.torn = false;
-        Ok(spilled + pending.len() as u64)
+    fn begin(&self, end: Bookmark, committed_at_ms: Option<i64>, changes: u64) -> Begin {
+        let offset = self.last_queued.as_ref().map_or(self.state.next_offset, |last| last.offset + last.changes);
+        Begin { end, committed_at_ms, offset, changes }
+    }
+
+    /// Writes the queue and what `extend` puts behind it. That returns how much it has itself written to the file.
+    fn publish(
+        &mut self,
+        last: Begin,
+        schema: Option<&SchemaChange>,
+        extend: impl FnOnce(&Begin, &mut Vec<u8>, &mut File) -> io::Result<u64>,
+    ) -> Result<()> {
+        let mut pending = std::mem::take(&mut self.queue);
+        self.last_queued = None;
+        let write = || {
+            self.cut_torn_tail()?;
+            if self.log.end().address - self.segment_body >= self.segment_bytes {
+                self.start_segment()?;
+            }
+            (self.torn, self.unsynced) = (true, true);
+            let spilled = extend(&last, &mut pending, &mut self.file)?;
+            failpoint("log-before-append");
+            self.file.write_all(&pending)?;
+            failpoint("log-after-append");
+            self.torn = false;
+            Ok(spilled + pending.len() as u64)
+        };
+        let written = write().map_err(|error| self.failure(error))?;
+        self.log.publish(End { address: self.log.end().address + written, position: last.end.position });
+        self.state.pass(last, schema);
+        Ok(())
     }
 
     fn cut_torn_tail(&mut self) -> io::Result<()> {

@@ -13,6 +13,10 @@ use penstock_model::TaskDefinition;
 use penstock_mysql::MysqlDestination;
 use penstock_oracle::{MinedRow, OracleSource, RowId, Xid};
 
+/// As in the `penstock` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const TRANSACTIONS: u32 = 200_000;
 const INSERT: u16 = 1;
 const DELETE: u16 = 2;

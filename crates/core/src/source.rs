@@ -179,6 +179,9 @@ pub trait ChangeSink: Send {
     /// Nothing selected has changed up to `end`. The sink may hold this back until [`Self::tick`].
     fn advance(&mut self, end: Bookmark);
 
-    /// To be called several times a second while the source answers, busy or idle.
+    /// To be called before waiting for the source: the sink may hold back commits until then, or [`Self::tick`].
+    fn flush(&mut self) -> Result<()>;
+
+    /// To be called while the source answers: soon after anything has come from it, and every few seconds if idle.
     fn tick(&mut self) -> Result<()>;
 }

@@ -228,6 +228,12 @@ impl Table {
         self.keys.iter().find(is_primary).or_else(|| self.keys.iter().find(identifies))
     }
 
+    /// Apart from the identity.
+    pub fn other_unique_keys(&self) -> impl Iterator<Item = &Key> {
+        let identity = self.identity();
+        self.keys.iter().filter(move |key| key.is_unique() && Some(*key) != identity)
+    }
+
     /// Whether the server may have made this index itself, for a foreign key. It then drops or renames it without
     /// being told once another index will do, which the destination's explicit copy of it does not follow.
     pub fn may_be_implicit(&self, key: &Key) -> bool {

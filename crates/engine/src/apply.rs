@@ -182,7 +182,7 @@ impl Applier<'_> {
                     () = log.grown_past(end) => {}
                     error = self.capture.failure() => return Err(error),
                     () = monitor.finishing.cancelled(), if !finishing => {}
-                    () = tokio::time::sleep(SAVE_POSITION_EVERY) => {}
+                    () = crate::beat::next() => {}
                 }
             }
         }
@@ -280,7 +280,9 @@ impl Applier<'_> {
         }
         let pace = &self.attempt.task.monitor.pace;
         pace.take(Limit::StreamRows, rows.changes.len()).await;
-        pace.take(Limit::StreamBytes, rows.changes.iter().map(RowChange::data_bytes).sum()).await;
+        if pace.per_second(Limit::StreamBytes).is_some() {
+            pace.take(Limit::StreamBytes, rows.changes.iter().map(RowChange::data_bytes).sum()).await;
+        }
         let has_all_rows = shape.operations.contains(&Operation::Insert);
         let Some(RowChanges { table, cascades, changes, .. }) = self.track(&target, rows, has_all_rows).await? else {
             return Ok(());

@@ -158,6 +158,7 @@ async fn capture_with_retries(task: &Task, mut writer: Writer) -> Error {
             logged: false,
         };
         let Err(error) = task.source.capture(&task.selection, from, catalog, &mut sink).await;
+        let error = sink.flush().err().unwrap_or(error);
         if let Err(error) = retrier.pause_after(error).await {
             return error;
         }
@@ -221,7 +222,7 @@ impl ChangeSink for LogSink<'_> {
             return Ok(());
         };
         self.task.note_server(&end);
-        self.writer.append_rows(spool, end, committed_at_ms)?;
+        self.writer.queue_rows(spool, end, committed_at_ms)?;
         self.appended().await
     }
 
@@ -235,7 +236,12 @@ impl ChangeSink for LogSink<'_> {
         self.held = Some(end);
     }
 
+    fn flush(&mut self) -> Result<()> {
+        self.writer.flush()
+    }
+
     fn tick(&mut self) -> Result<()> {
+        self.flush()?;
         if let Some(end) = self.held.take() {
             self.task.note_server(&end);
             self.writer.append_position(end)?;

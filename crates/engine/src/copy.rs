@@ -22,6 +22,8 @@ use crate::task::Attempt;
 
 enum Job {
     Slice(Arc<TableCopy>, u64, Slice),
+    /// It commits with the end of its table's copy.
+    OnlySlice(Arc<TableCopy>),
     /// All the table's slices have been handed out.
     EndOfSlices(Arc<TableCopy>),
     /// Tables that are read whole, at one moment.

@@ -7,6 +7,7 @@ use crate::checkpoint::{Checkpoint, Entry};
 use crate::monitor::now_ms;
 use crate::objects::{ObjectRecord, Objects, Presence};
 use crate::record::TableRecord;
+use crate::side_by_side::Queue;
 use crate::task::Attempt;
 
 /// `None` unless the task streams and has finished.
@@ -22,7 +23,7 @@ pub(crate) async fn begin(
     checkpoint: &mut Checkpoint,
 ) -> Result<()> {
     let task = &attempt.task;
-    let counters = carry_counters(attempt, destination, checkpoint).await?;
+    let counters = carry_counters(attempt, checkpoint).await?;
     Objects::new(attempt, destination, checkpoint).bring_into_step().await?;
     if let Some(source_position) = checkpoint.applied().map(|applied| task.source.locate(applied)) {
         checkpoint.put(Entry::Handover(Handover { source_position, counters, ..Handover::default() }));
@@ -35,29 +36,35 @@ pub(crate) async fn begin(
 }
 
 /// Ids that were used at the source and deleted again must not be handed out a second time.
-async fn carry_counters(
-    attempt: &Attempt,
-    destination: &mut dyn DestinationSession,
-    checkpoint: &Checkpoint,
-) -> Result<Vec<(String, u64)>> {
-    let (mut source, mut counters) = (attempt.source().await?, Vec::new());
-    for name in checkpoint.names_where(TableRecord::is_live) {
-        // Describing a table is slow on some sources, and most have no counter.
-        if !destination.has_counter(&name).await? {
-            continue;
-        }
-        let Some(next) = source.describe(&name).await?.and_then(|(definition, _)| definition.auto_increment) else {
-            continue;
-        };
-        match destination.raise_counter(&name, next).await {
-            Ok(()) => counters.push((attempt.task.rules.destination(&name).to_string(), next)),
-            // The account need not be able to alter someone else's table.
-            Err(error) if !checkpoint.tables()[&name].owned && crate::objects::is_refusal(error.kind()) => {
-                attempt.task.monitor.event(EventLevel::Warning, format!("{error}. Set its AUTO_INCREMENT to {next}."));
+async fn carry_counters(attempt: &Attempt, checkpoint: &Checkpoint) -> Result<Vec<(String, u64)>> {
+    let names = checkpoint.names_where(TableRecord::is_live);
+    let queue = Queue::new(names.len());
+    let worker = || async {
+        let (mut source, mut destination) = tokio::try_join!(attempt.source(), attempt.destination())?;
+        let mut counters = Vec::new();
+        while let Some(place) = queue.take() {
+            let name = &names[place];
+            // Describing a table is slow on some sources, and most have no counter.
+            if !destination.has_counter(name).await? {
+                continue;
             }
-            Err(error) => return Err(error),
+            let Some(next) = source.describe(name).await?.and_then(|(definition, _)| definition.auto_increment) else {
+                continue;
+            };
+            match destination.raise_counter(name, next).await {
+                Ok(()) => counters.push((attempt.task.rules.destination(name).to_string(), next)),
+                // The account need not be able to alter someone else's table.
+                Err(error) if !checkpoint.tables()[name].owned && crate::objects::is_refusal(error.kind()) => {
+                    let message = format!("{error}. Set its AUTO_INCREMENT to {next}.");
+                    attempt.task.monitor.event(EventLevel::Warning, message);
+                }
+                Err(error) => return Err(error),
+            }
         }
-    }
+        Ok(counters)
+    };
+    let mut counters = queue.serve(&attempt.task, worker).await?;
+    counters.sort();
     Ok(counters)
 }
 

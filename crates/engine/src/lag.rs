@@ -12,7 +12,8 @@ use tokio::time::Instant;
 
 use crate::Task;
 
-const SAMPLE_EVERY: Duration = Duration::from_secs(1);
+const LOOK_FOR_SERVER_EVERY: Duration = Duration::from_millis(50);
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(2);
 const SAMPLE_TIMEOUT: Duration = Duration::from_secs(10);
 /// After this long without a sample, anything may have happened since the last one.
 const TRUSTED_SILENCE: Duration = Duration::from_secs(3);
@@ -75,18 +76,18 @@ pub(crate) async fn sample(task: Arc<Task>) {
         {
             let head = head?;
             task.monitor.lag(|lag| lag.sampled(head, Instant::now()));
-            tokio::time::sleep(SAMPLE_EVERY).await;
+            crate::beat::next().await;
         }
         Ok(())
     };
     loop {
         // Positions mean nothing until it is known whose they are.
         if task.expected_server(None).is_none() {
-            tokio::time::sleep(SAMPLE_EVERY / 20).await;
+            tokio::time::sleep(LOOK_FOR_SERVER_EVERY).await;
             continue;
         }
         let _ = watch().await;
-        tokio::time::sleep(2 * SAMPLE_EVERY).await;
+        tokio::time::sleep(PAUSE_AFTER_FAULT).await;
     }
 }
 

@@ -3,6 +3,7 @@
 mod ahead;
 mod apply;
 mod assessment;
+mod beat;
 mod begin;
 mod capture;
 mod changes;
@@ -21,6 +22,7 @@ mod renaming;
 mod retry;
 mod run;
 mod schema;
+mod side_by_side;
 mod task;
 mod verify;
 

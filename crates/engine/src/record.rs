@@ -54,6 +54,9 @@ pub(crate) struct TableRecord {
     pub lacks_foreign_keys: bool,
     /// It was created with explicit copies of indexes that the source may drop or rename by itself.
     pub has_doubtful_indexes: bool,
+    /// It was created with its non-unique indexes, because it is small.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub began_with_indexes: bool,
     /// DDL up to here may have run before or during the copy, so it cannot be replayed.
     pub read_until: Option<Position>,
     pub rows_estimated: u64,
@@ -79,6 +82,7 @@ impl TableRecord {
             owned,
             lacks_foreign_keys: false,
             has_doubtful_indexes: false,
+            began_with_indexes: false,
             read_until: None,
             rows_estimated: 0,
             former_layout: None,

@@ -130,6 +130,7 @@ impl<'a> Schema<'a> {
                 // The user's own statement has whatever indexes and keys the table is to have.
                 record.owned &= decision.is_none();
                 record.lacks_foreign_keys = record.owned && !layout.foreign_keys.is_empty();
+                record.began_with_indexes = indexes != Indexes::Essential;
                 record.has_doubtful_indexes = layout.keys.iter().any(|key| layout.may_be_implicit(key));
                 record.state =
                     if task.copies() { TableState::Copying { definition, floor: None } } else { TableState::Live };
@@ -235,6 +236,7 @@ impl<'a> Schema<'a> {
             let record = &self.checkpoint.tables()[name];
             if let (TableState::InWindow { definition, window }, true) = (&record.state, record.owned)
                 && window.from != window.to
+                && definition.layout.other_unique_keys().next().is_some()
             {
                 self.destination.add_indexes(definition, Indexes::All).await?;
             }

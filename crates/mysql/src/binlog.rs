@@ -22,9 +22,10 @@ mod value;
 use std::convert::Infallible;
 use std::time::Duration;
 
+use futures::FutureExt;
 use penstock_core::{Bookmark, Catalog, ChangeSink, ErrorKind, Result, Selection};
 use penstock_model::Endpoint;
-use tokio::time::{Instant, MissedTickBehavior};
+use tokio::time::Instant;
 
 use self::follower::Follower;
 pub(crate) use self::polardbx::refuse_cascades;
@@ -32,6 +33,8 @@ use self::statements::StatementReader;
 use crate::source::{Resume, Session};
 
 const TICK: Duration = Duration::from_millis(100);
+/// Events that have already arrived are taken without a look at the clock, and share a write to the change log.
+const EVENTS_PER_TURN: usize = 1000;
 const HEARTBEAT: Duration = Duration::from_secs(2);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 /// The first event of every file.
@@ -61,23 +64,30 @@ pub(crate) async fn capture(
     let mut events = event::open_stream(connection, &file, offset).await?;
     let failed = |failure| server.error(&failure).context(format_args!("Reading the binlog from {file}"));
 
-    let mut ticks = tokio::time::interval_at(Instant::now() + TICK, TICK);
-    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let lost = |how: &str| ErrorKind::Connection.because(format!("The source at {} {how}", endpoint.address()));
-    let (mut heard_at, mut has_answered) = (Instant::now(), false);
+    let (mut heard_at, mut ticked_at, mut has_answered) = (Instant::now(), Instant::now(), false);
     loop {
+        // An idle source wakes its tasks only with its heartbeats.
+        let rest = if heard_at >= ticked_at { TICK } else { HEARTBEAT + HEARTBEAT / 2 };
         tokio::select! {
             biased;
-            _ = ticks.tick() => {
+            () = tokio::time::sleep_until(ticked_at + rest) => {
                 if heard_at.elapsed() > LONGEST_SILENCE {
                     return Err(lost("has gone silent"));
                 }
                 if has_answered {
                     follower.tick()?;
                 }
+                ticked_at = Instant::now();
             }
             event = event::next(&mut events) => {
-                follower.take(&event?.ok_or_else(|| lost("ended the binlog stream"))?.map_err(failed)?).await?;
+                let mut arrived = Some(event);
+                for taken in 1.. {
+                    let Some(event) = arrived else { break };
+                    follower.take(&event?.ok_or_else(|| lost("ended the binlog stream"))?.map_err(failed)?).await?;
+                    arrived = if taken < EVENTS_PER_TURN { event::next(&mut events).now_or_never() } else { None };
+                }
+                follower.flush()?;
                 (heard_at, has_answered) = (Instant::now(), true);
             }
         }

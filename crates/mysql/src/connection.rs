@@ -118,7 +118,7 @@ pub(crate) struct Connection {
     /// Read when first needed.
     pub default_collations: Option<DefaultCollations>,
     /// Read when first needed: MariaDB lists over a thousand, and every DDL statement asks.
-    pub collation_names: Option<BTreeSet<String>>,
+    pub collation_names: Option<Arc<BTreeSet<String>>>,
 }
 
 impl Connection {

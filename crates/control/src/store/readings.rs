@@ -1,7 +1,7 @@
 //! Throughput and lag over time, in fine steps for the last hour and coarser ones for the last week.
 
 use penstock_model::console::{ChartRange, History, Reading};
-use sqlx::{Result, query, query_as};
+use sqlx::{Result, Row, query, query_as};
 
 use super::Store;
 
@@ -11,22 +11,26 @@ const STEPS: [(i64, ChartRange); 3] = [(5, ChartRange::Hour), (120, ChartRange::
 impl Store {
     /// `now` is in seconds since 1970.
     pub async fn add_reading(&self, id: &str, now: i64, reading: Reading) -> Result<()> {
-        let mut transaction = self.0.begin().await?;
-        for (step, kept) in STEPS {
-            let add = query(
-                "INSERT INTO readings VALUES (?1, ?2, ?3, 1, ?4, ?5)
-                 ON CONFLICT DO UPDATE SET taken = taken + 1, sum_of_rates = sum_of_rates + ?4,
-                     worst_lag_ms = coalesce(max(worst_lag_ms, ?5), worst_lag_ms, ?5)",
-            );
-            let (at, lag_ms) = (now - now % step, reading.lag_ms.map(|lag| lag as i64));
-            let add = add.bind(id).bind(step).bind(at).bind(reading.rows_per_second).bind(lag_ms);
-            add.execute(&mut *transaction).await?;
+        let spans = STEPS.map(|(step, kept)| (step, now - now % step, kept.seconds()));
+        let mut add = query(
+            "INSERT INTO readings VALUES (?1, ?4, ?5, 1, ?2, ?3), (?1, ?6, ?7, 1, ?2, ?3), (?1, ?8, ?9, 1, ?2, ?3)
+             ON CONFLICT DO UPDATE SET taken = taken + 1, sum_of_rates = sum_of_rates + ?2,
+                 worst_lag_ms = coalesce(max(worst_lag_ms, ?3), worst_lag_ms, ?3)
+             RETURNING step, taken",
+        );
+        add = add.bind(id).bind(reading.rows_per_second).bind(reading.lag_ms.map(|lag| lag as i64));
+        for (step, at, _) in spans {
+            add = add.bind(step).bind(at);
+        }
+        let added = add.fetch_all(&self.0).await?;
+        let is_new = |step| added.iter().any(|row| row.get::<i64, _>(0) == step && row.get::<i64, _>(1) == 1);
+        for (step, at, kept) in spans.into_iter().filter(|&(step, ..)| is_new(step)) {
             // What lies ahead was written before the clock was set back.
             let trim =
-                query("DELETE FROM readings WHERE task_id = ?1 AND step = ?2 AND at NOT BETWEEN ?3 - ?4 AND ?3 + ?4");
-            trim.bind(id).bind(step).bind(at).bind(kept.seconds()).execute(&mut *transaction).await?;
+                query("DELETE FROM readings WHERE task_id = ?1 AND step = ?2 AND (at < ?3 - ?4 OR at > ?3 + ?4)");
+            trim.bind(id).bind(step).bind(at).bind(kept).execute(&self.0).await?;
         }
-        transaction.commit().await
+        Ok(())
     }
 
     pub async fn history(&self, id: &str, now: i64, range: ChartRange) -> Result<History> {

@@ -17,8 +17,7 @@ fn compares_by_value(layout: &Table, index: usize) -> bool {
 
 impl Keys {
     pub fn of(Target { layout, owned, .. }: &Target) -> Self {
-        let others = layout.keys.iter().filter(|key| key.is_unique() && Some(*key) != layout.identity());
-        let columns: Option<Vec<_>> = others.map(|key| layout.key_columns(key)).collect();
+        let columns: Option<Vec<_>> = layout.other_unique_keys().map(|key| layout.key_columns(key)).collect();
         let others = columns.map(|it| it.concat()).filter(|it| it.iter().all(|&at| !layout.columns[at].generated));
         let identity = layout.identity_columns();
         let is_exact = *owned

@@ -36,6 +36,10 @@ impl Pieces {
     pub async fn next(self, bytes: usize) -> Result<(Self, Piece)> {
         let start = |reader| tokio::task::spawn_blocking(move || read(reader, bytes));
         let (reader, piece) = match self {
+            Self::Resting(reader) if reader.is_at_end() => {
+                let end = reader.address();
+                (reader, Piece { records: Vec::new(), end, is_full: false })
+            }
             Self::Resting(reader) => start(reader).await??,
             Self::Reading(reading) => reading.await??,
         };

@@ -62,6 +62,10 @@ impl ChangeSink for Probe {
 
     fn advance(&mut self, _: Bookmark) {}
 
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     fn tick(&mut self) -> Result<()> {
         self.end()
     }

@@ -151,8 +151,11 @@ impl Planner<'_> {
                 return Ok(false);
             }
             task.monitor.pace.take(Limit::CopyQueries, 1).await;
-            let through =
-                self.source.next_bound(table.layout(), after.as_ref(), task.definition.tuning.chunk_rows).await?;
+            let rows = task.definition.tuning.chunk_rows.min(table.slice_rows());
+            let through = self.source.next_bound(table.layout(), after.as_ref(), rows).await?;
+            if after.is_none() && through.is_none() {
+                return self.send(Job::OnlySlice(table)).await.map(|()| true);
+            }
             if through.is_some() && through == after {
                 return Err(ErrorKind::Unsupported
                     .because(format!("The source does not order {} by its key's values", table.name())));

@@ -1,4 +1,4 @@
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use penstock_core::{Edit, Position, Result, SourceSession, Table, TableDefinition, TableName};
@@ -9,6 +9,12 @@ use crate::record::{Counters, TableRecord, TableState};
 use crate::schema::require_copyable;
 use crate::task::Task;
 
+/// Wide rows are cut finer, so that they too keep every worker busy, and a restart repeats little.
+const SLICE_BYTES: u64 = 16 << 20;
+/// Until the rows have been weighed.
+const FIRST_SLICE_ROWS: u64 = 5000;
+const FEWEST_SLICE_ROWS: u64 = 100;
+
 /// One table's copy, shared by the workers that do its slices.
 pub(super) struct TableCopy {
     pub definition: TableDefinition,
@@ -18,6 +24,8 @@ pub(super) struct TableCopy {
     moment: Mutex<Option<Position>>,
     /// Jobs that have not ended, counting the one that ends the slices.
     open_jobs: AtomicUsize,
+    /// In the latest batch; 0 before the first.
+    row_bytes: AtomicU64,
 }
 
 impl TableCopy {
@@ -30,6 +38,7 @@ impl TableCopy {
             counters,
             moment: Mutex::default(),
             open_jobs: AtomicUsize::new(1),
+            row_bytes: AtomicU64::new(0),
         };
         checkpoint.slices(name).iter().for_each(|done| table.count(done.rows, done.kept));
         table
@@ -60,6 +69,19 @@ impl TableCopy {
     pub fn move_on(&self, to: Position) {
         let mut moment = self.moment.lock().unwrap_or_else(PoisonError::into_inner);
         *moment = (*moment).max(Some(to));
+    }
+
+    pub fn awaits_indexes(&self) -> bool {
+        self.record.owned && (!self.record.began_with_indexes || self.layout().other_unique_keys().next().is_some())
+    }
+
+    pub fn weigh(&self, rows: usize, bytes: usize) {
+        self.row_bytes.store(bytes.div_ceil(rows.max(1)) as u64, Ordering::Relaxed);
+    }
+
+    pub fn slice_rows(&self) -> u64 {
+        let fitting = SLICE_BYTES.checked_div(self.row_bytes.load(Ordering::Relaxed));
+        fitting.map_or(FIRST_SLICE_ROWS, |rows| rows.max(FEWEST_SLICE_ROWS))
     }
 
     pub fn open_job(&self) {

@@ -3,7 +3,8 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 use penstock_core::{
-    DestinationSession, Edit, Error, ErrorKind, Indexes, Occupancy, Position, Result, Slice, SourceSession, failpoint,
+    DestinationSession, Edit, Error, ErrorKind, Indexes, Occupancy, Position, Result, Slice, SourceSession,
+    TableDefinition, failpoint,
 };
 use penstock_model::{EventLevel, TableStage};
 use tokio::sync::{Mutex, mpsc};
@@ -59,6 +60,11 @@ impl Worker {
                     worker.copy_slice(&table, number, slice).await?;
                     worker.close_job(&table).await?;
                 }
+                Job::OnlySlice(table) => {
+                    let (rows, kept) = worker.transfer_slice(&table, &Slice::default()).await?;
+                    table.count(rows, kept);
+                    worker.close_job(&table).await?;
+                }
                 Job::EndOfSlices(table) => worker.close_job(&table).await?,
                 Job::Snapshot(tables) => worker.copy_snapshot(&tables.iter().collect::<Vec<_>>()).await?,
                 Job::Indexes(table) => worker.build_indexes(&table, table.record.clone()).await?,
@@ -70,20 +76,24 @@ impl Worker {
         &self.attempt.task.monitor
     }
 
-    async fn copy_slice(&mut self, table: &TableCopy, number: u64, slice: Slice) -> Result<()> {
+    async fn transfer_slice(&mut self, table: &TableCopy, slice: &Slice) -> Result<(u64, u64)> {
         let mut tries = 1;
-        let (rows, kept) = loop {
+        loop {
             let moment = table.moment();
-            match self.transfer(table, &slice, &mut [], false).await {
+            match self.transfer(table, slice, &mut [], false).await {
                 Err(error) if error.kind() == ErrorKind::HistoryGone && tries < TRIES_PER_SLICE => {
                     self.move_on(table, moment, &error).await?;
                     // A table cannot be read for a few seconds after its DDL.
                     tokio::time::sleep(Duration::from_secs(tries - 1)).await;
                     tries += 1;
                 }
-                result => break result?,
+                result => return result,
             }
-        };
+        }
+    }
+
+    async fn copy_slice(&mut self, table: &TableCopy, number: u64, slice: Slice) -> Result<()> {
+        let (rows, kept) = self.transfer_slice(table, &slice).await?;
         let mut edits = std::mem::take(&mut self.skipped);
         edits.push(Entry::Slice(table.name().clone(), DoneSlice { number, slice, rows, kept }).put());
         self.destination.commit(&edits).await?;
@@ -189,10 +199,14 @@ impl Worker {
         let read_until = if task.streams() { Some(self.source.head().await?.position) } else { None };
         let last_moment = tables.iter().find_map(|table| table.moment()).or(read_until);
         let window = from.zip(last_moment).map(|(from, last)| Window { from, to: if exact { from } else { last } });
-        let record = |table: &TableCopy| TableRecord {
-            state: TableState::Indexing { definition: table.definition.clone(), window },
-            read_until,
-            ..table.record.clone()
+        let record = |table: &TableCopy| {
+            let definition = table.definition.clone();
+            let state = if table.awaits_indexes() {
+                TableState::Indexing { definition, window }
+            } else {
+                indexed(definition, window)
+            };
+            TableRecord { state, read_until, ..table.record.clone() }
         };
         let edits = tables.iter().flat_map(|table| {
             let name = table.name();
@@ -219,20 +233,24 @@ impl Worker {
     }
 
     async fn build_indexes(&mut self, table: &TableCopy, mut record: TableRecord) -> Result<()> {
-        let TableState::Indexing { definition, window } = record.state else { return Ok(()) };
-        self.monitor().table(table.name(), |progress| progress.stage = TableStage::Indexing);
-        if record.owned {
-            let slices_agree = window.is_none_or(|window| window.from == window.to);
-            self.destination
-                .add_indexes(&definition, if slices_agree { Indexes::All } else { Indexes::NonUnique })
-                .await?;
+        if let TableState::Indexing { definition, window } = record.state {
+            self.monitor().table(table.name(), |progress| progress.stage = TableStage::Indexing);
+            if record.owned {
+                let slices_agree = window.is_none_or(|window| window.from == window.to);
+                self.destination
+                    .add_indexes(&definition, if slices_agree { Indexes::All } else { Indexes::NonUnique })
+                    .await?;
+            }
+            failpoint("indexes-built");
+            record.state = indexed(definition, window);
+            self.destination.commit(&[Entry::Table(table.name().clone(), record.clone()).put()]).await?;
         }
-        failpoint("indexes-built");
-        record.state = window.map_or(TableState::Live, |window| TableState::InWindow { definition, window });
-        let stage = record.stage();
-        self.destination.commit(&[Entry::Table(table.name().clone(), record).put()]).await?;
-        self.monitor().table(table.name(), |progress| progress.stage = stage);
+        self.monitor().table(table.name(), |progress| progress.stage = record.stage());
         self.monitor().made_progress(Lane::Delivery);
         Ok(())
     }
+}
+
+fn indexed(definition: TableDefinition, window: Option<Window>) -> TableState {
+    window.map_or(TableState::Live, |window| TableState::InWindow { definition, window })
 }

@@ -55,8 +55,10 @@ impl Writing<'_> {
             while left.len() > 0 {
                 let most = pace.per_second(Limit::CopyRows).map(|rate| (rate / WRITES_PER_SECOND).ceil() as usize);
                 let rows: Vec<_> = left.by_ref().take(most.unwrap_or(usize::MAX)).collect();
+                let bytes = rows.iter().map(|row| data_bytes(row)).sum();
+                self.table.weigh(rows.len(), bytes);
                 pace.take(Limit::CopyRows, rows.len()).await;
-                pace.take(Limit::CopyBytes, rows.iter().map(|row| data_bytes(row)).sum()).await;
+                pace.take(Limit::CopyBytes, bytes).await;
                 self.write(destination, as_copied(self.shape, rows, self.table.moment())?).await?;
             }
         }

@@ -1,15 +1,14 @@
 //! Creates many tables side by side, because each waits for the destination's disk.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures::future::try_join_all;
-use penstock_core::{Error, Indexes, Result, TableDefinition, TableName};
+use penstock_core::{Indexes, Result, TableDefinition, TableName};
 use penstock_model::TableStage;
 
+use crate::side_by_side::Queue;
 use crate::task::{Attempt, Task};
 
-/// Fewer tables are not worth the sessions.
+/// Fewer are left to the session that is already open.
 const FEWEST_TABLES: usize = 20;
 /// Up to here, keeping an index up to date costs less than the statement that would build it afterwards.
 const SMALL_TABLE_ROWS: u64 = 5000;
@@ -30,19 +29,19 @@ pub(super) async fn create_together(
     attempt: &Attempt,
     tables: &[(&TableDefinition, Indexes)],
 ) -> Result<HashMap<TableName, Result<()>>> {
-    let next = AtomicUsize::new(0);
-    let work = || async {
+    let queue = Queue::new(if tables.len() < FEWEST_TABLES { 0 } else { tables.len() });
+    let worker = || async {
         let (mut destination, mut outcomes) = (attempt.destination().await?, Vec::new());
-        while let Some(&(definition, indexes)) = tables.get(next.fetch_add(1, Ordering::Relaxed)) {
+        while let Some(place) = queue.take() {
+            let (definition, indexes) = tables[place];
             let (name, created) = (&definition.layout.name, destination.create_table(definition, indexes).await);
             match created {
                 Ok(()) => attempt.task.monitor.table(name, |progress| progress.stage = TableStage::Created),
-                Err(_) => next.store(tables.len(), Ordering::Relaxed),
+                Err(_) => queue.close(),
             }
             outcomes.push((name.clone(), created));
         }
-        Ok::<_, Error>(outcomes)
+        Ok(outcomes)
     };
-    let sessions = if tables.len() < FEWEST_TABLES { 0 } else { attempt.task.copy_workers() };
-    Ok(try_join_all((0..sessions).map(|_| work())).await?.into_iter().flatten().collect())
+    Ok(queue.serve(&attempt.task, worker).await?.into_iter().collect())
 }

@@ -153,6 +153,10 @@ impl ChangeSink for Sink {
     }
 
     /// Capture ends only by an error.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     fn tick(&mut self) -> Result<()> {
         if self.reached < self.until { Ok(()) } else { Err(ErrorKind::Internal.because("The excerpt is complete")) }
     }

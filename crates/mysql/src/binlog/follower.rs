@@ -81,6 +81,10 @@ impl<'a> Follower<'a> {
         (self.transactions.resume.file(self.position), self.position.offset)
     }
 
+    pub fn flush(&mut self) -> Result<()> {
+        self.transactions.flush()
+    }
+
     pub fn tick(&mut self) -> Result<()> {
         self.transactions.tick()
     }

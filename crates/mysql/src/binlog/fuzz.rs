@@ -48,6 +48,10 @@ impl ChangeSink for Count {
 
     fn advance(&mut self, _: Bookmark) {}
 
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     fn tick(&mut self) -> Result<()> {
         Ok(())
     }

@@ -62,6 +62,10 @@ impl<'a> Transactions<'a> {
         })
     }
 
+    pub fn flush(&mut self) -> Result<()> {
+        self.sink.flush()
+    }
+
     pub fn tick(&mut self) -> Result<()> {
         self.sink.tick()
     }

@@ -1,5 +1,7 @@
 //! Table DDL in the dialect of the server at hand.
 
+use std::sync::Arc;
+
 use penstock_core::{Charset, Error, ErrorKind, Result, SessionSettings, Table, TableDefinition};
 use penstock_model::{DatabaseKind, Phase, PolardbxSettings, TaskDefinition};
 use penstock_sql::adapt::{self, Adapted, Context, Profile, Refusal, collation};
@@ -40,7 +42,7 @@ impl Connection {
     pub async fn profile(&mut self) -> Result<Profile> {
         if self.collation_names.is_none() {
             let listed = self.collations().await?;
-            self.collation_names = Some(listed.into_iter().filter_map(|(_, it)| it.collation).collect());
+            self.collation_names = Some(Arc::new(listed.into_iter().filter_map(|(_, it)| it.collation).collect()));
         }
         let collations = self.collation_names.clone();
         Ok(Profile { collations, has_foreign_keys: self.has_foreign_keys().await?, ..self.server.profile() })

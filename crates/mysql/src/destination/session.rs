@@ -229,6 +229,10 @@ impl DestinationSession for Session {
     }
 
     async fn raise_counter(&mut self, table: &TableName, next: u64) -> Result<()> {
+        // Most are high enough, and need not wait for the lock.
+        if self.connection.definition(table).await?.and_then(|it| it.auto_increment).unwrap_or(1) >= next {
+            return Ok(());
+        }
         self.edit_schema(SchemaEdit::RaiseCounter(table, next)).await
     }
 

@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use penstock_core::{
@@ -27,6 +27,8 @@ pub(crate) struct Session {
     expected: Option<Bookmark>,
     pub connection: Connection,
     pub start: Option<BinlogPosition>,
+    /// The server's time in milliseconds, and when it was read.
+    clock: Option<(i64, Instant)>,
 }
 
 impl Session {
@@ -45,7 +47,7 @@ impl Session {
             }
             connection.generation = bookmark.position.generation();
         }
-        Ok(Self { endpoint: endpoint.clone(), expected: expected.cloned(), connection, start: None })
+        Ok(Self { endpoint: endpoint.clone(), expected: expected.cloned(), connection, start: None, clock: None })
     }
 
     /// Where capture begins, given where the tables were described.
@@ -199,12 +201,25 @@ impl SourceSession for Session {
     }
 
     async fn is_intact(&mut self, definition: &TableDefinition) -> Result<bool> {
-        Ok(self.describe(&definition.layout.name).await?.is_some_and(|(now, _)| now.create == definition.create))
+        let name = &definition.layout.name;
+        let now = match self.connection.definition(name).await {
+            // It may have become a view. Only then is it worth asking the dictionary, which is slow.
+            Err(error) if error.kind() != ErrorKind::Connection => self.describe(name).await?.map(|(now, _)| now),
+            now => now?,
+        };
+        Ok(now.is_some_and(|now| now.create == definition.create))
     }
 
     async fn head(&mut self) -> Result<Head> {
         let (_, position) = self.connection.complete_binlog_end().await?;
-        let now_ms = self.connection.row("SELECT FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)").await?.number(0).unwrap_or(0);
+        let (read_ms, read_at) = match self.clock {
+            Some(clock) => clock,
+            None => {
+                let now = self.connection.row("SELECT FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000)").await?;
+                *self.clock.insert((now.number(0).unwrap_or(0), Instant::now()))
+            }
+        };
+        let now_ms = read_ms + read_at.elapsed().as_millis() as i64;
         Ok(Head { position, logged: position, now_ms })
     }
 

@@ -10,6 +10,7 @@ use tempfile::SpooledTempFile;
 use crate::{RowId, Xid};
 
 const MEMORY_BYTES: usize = 8 << 20;
+const BUFFER_BYTES: usize = 128 << 10;
 
 /// A row of `V$LOGMNR_CONTENTS`.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -65,7 +66,11 @@ fn failed(error: impl std::fmt::Display) -> Error {
 
 impl Stash {
     pub fn new(folder: &Path) -> Self {
-        Self { file: BufWriter::new(tempfile::spooled_tempfile_in(MEMORY_BYTES, folder)), frame: Vec::new(), count: 0 }
+        Self {
+            file: BufWriter::with_capacity(BUFFER_BYTES, tempfile::spooled_tempfile_in(MEMORY_BYTES, folder)),
+            frame: Vec::new(),
+            count: 0,
+        }
     }
 
     pub fn push(&mut self, entry: &Stashed<'_>) -> Result<()> {
@@ -81,7 +86,7 @@ impl Stash {
     pub fn into_reader(self) -> Result<StashReader> {
         let mut file = self.file.into_inner().map_err(io::IntoInnerError::into_error).map_err(failed)?;
         file.rewind().map_err(failed)?;
-        Ok(StashReader { file: BufReader::new(file), frame: self.frame, left: self.count })
+        Ok(StashReader { file: BufReader::with_capacity(BUFFER_BYTES, file), frame: self.frame, left: self.count })
     }
 }
 

@@ -20,22 +20,13 @@ pub(super) enum Datum {
     Interval(Interval),
 }
 
-/// Drivers mostly give it so, which spares a copy.
-fn is_plain(text: &str) -> bool {
-    let unsigned = text.strip_prefix('-').unwrap_or(text);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, "1"));
-    let are_digits = |digits: &str| !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
-    let has_no_spare_zero = (whole == "0" || !whole.starts_with('0')) && !fraction.ends_with('0') && text != "-0";
-    are_digits(whole) && are_digits(fraction) && has_no_spare_zero
-}
-
 /// Both give `None` for a value of another type.
 impl Datum {
     pub fn from_cell(cell: Cell, source: &DataType) -> Option<Self> {
         Some(match (cell, source) {
             (Cell::Null, _) => Self::Null,
             (Cell::Text(text), DataType::Number { .. } | DataType::Float { .. }) => {
-                Self::Number(if is_plain(&text) { text } else { decimal::from_text(&text)? })
+                Self::Number(if decimal::is_plain(&text) { text } else { decimal::from_text(&text)? })
             }
             (Cell::Float(number), DataType::BinaryFloat) => Self::Float(number),
             (Cell::Double(number), DataType::BinaryFloat) => Self::Float(number as f32),

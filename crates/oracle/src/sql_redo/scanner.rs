@@ -54,6 +54,7 @@ impl<'a> Scanner<'a> {
         Cause::MalformedSql.because(format!("expected {wanted} after {offset} bytes of SQL_REDO"))
     }
 
+    #[inline]
     pub fn take(&mut self, symbols: &str) -> bool {
         let seen = self.rest.starts_with(symbols);
         if seen {
@@ -73,7 +74,7 @@ impl<'a> Scanner<'a> {
 
     /// Empty if no word comes next.
     pub fn peek_word(&self) -> &'a str {
-        self.run(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        self.run(is_in_word)
     }
 
     pub fn word(&mut self) -> Result<&'a str> {
@@ -83,8 +84,13 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    #[inline]
     pub fn take_word(&mut self, word: &str) -> bool {
-        self.peek_word().eq_ignore_ascii_case(word) && !self.advance(word.len()).is_empty()
+        let (rest, word) = (self.rest.as_bytes(), word.as_bytes());
+        let ends = || !rest.get(word.len()).is_some_and(|&byte| is_in_word(byte));
+        rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+            && ends()
+            && !self.advance(word.len()).is_empty()
     }
 
     pub fn expect_words(&mut self, words: &[&str]) -> Result<()> {
@@ -111,7 +117,8 @@ impl<'a> Scanner<'a> {
         let body = self.rest.strip_prefix('\'').ok_or_else(|| self.unexpected("a string"))?;
         let (mut end, mut has_quotes) = (0, false);
         loop {
-            end += body[end..].find('\'').ok_or_else(|| self.unexpected("a string that ends"))?;
+            end +=
+                memchr::memchr(b'\'', &body.as_bytes()[end..]).ok_or_else(|| self.unexpected("a string that ends"))?;
             if !body[end + 1..].starts_with('\'') {
                 self.advance(end + 2);
                 return Ok(if has_quotes { body[..end].replace("''", "'").into() } else { body[..end].into() });
@@ -184,6 +191,10 @@ impl<'a> Scanner<'a> {
             self.expect_words(&["UNISTR"])?;
         }
     }
+}
+
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 fn is_plain_mask(mask: &str) -> bool {

@@ -1,6 +1,7 @@
 //! What a destination product has.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use penstock_core::{Column, ColumnType, DestinationTraits};
 use penstock_model::PolardbxSettings;
@@ -37,7 +38,7 @@ pub struct Profile {
     /// As version comments write it.
     pub version: u32,
     /// What the server lists. `None` without a server.
-    pub collations: Option<BTreeSet<String>>,
+    pub collations: Option<Arc<BTreeSet<String>>>,
     pub has_foreign_keys: bool,
     pub polardbx: PolardbxSettings,
 }

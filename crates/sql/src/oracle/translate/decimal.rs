@@ -6,7 +6,22 @@ use super::target::{MAX_DECIMAL_DIGITS, MAX_DECIMAL_SCALE};
 /// A little beyond Oracle's own range, which is 1e-130 to 1e126.
 const MAX_EXPONENT: i64 = 140;
 
+/// Most numbers come so.
+pub fn is_plain(text: &str) -> bool {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let (whole, rest) = unsigned.split_at(unsigned.iter().take_while(|digit| digit.is_ascii_digit()).count());
+    let ends_plainly = match rest {
+        [] => text != "-0",
+        [b'.', middle @ .., b'1'..=b'9'] => middle.iter().all(u8::is_ascii_digit),
+        _ => false,
+    };
+    ends_plainly && matches!(whole, [b'0'] | [b'1'..=b'9', ..])
+}
+
 pub fn from_text(text: &str) -> Option<String> {
+    if text.len() < MAX_EXPONENT as usize && is_plain(text) {
+        return Some(text.into());
+    }
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     let (mantissa, exponent) = match unsigned.bytes().position(|byte| matches!(byte, b'e' | b'E')) {
         Some(at) => (&unsigned[..at], unsigned[at + 1..].parse::<i16>().ok()?),
