@@ -48,7 +48,7 @@ test: lint
 	$(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets
 	"$(VENV)/pytest" --numprocesses 5 --dist worksteal
 
-# Eight runs of 45 faults for each of three sources.
+# Eight runs of 45 faults for each of three sources and both consistencies.
 CHAOS_RUNS ?= 8
 chaos: setup compile
 	PENSTOCK_CHAOS_RUNS=$(CHAOS_RUNS) "$(VENV)/pytest" --numprocesses 3 tests/chaos

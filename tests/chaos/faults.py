@@ -73,6 +73,9 @@ class Faults:
         name = self.luck.choice(STREAM_FAILPOINTS)
         return self.die_at(name, 1 if name in ("claimed", "log-new-segment") else 4)
 
+    def fault_failpoint_between_writers(self):
+        return self.task.settings.get("consistency") == "row" and self.die_at("share-committed", 6)
+
     def fault_destination_restart(self):
         server = self.task.destination
         self.luck.choice([server.kill, server.shut_down])()

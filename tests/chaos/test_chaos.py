@@ -1,6 +1,6 @@
 """Seeded faults under random DML and DDL. A seed fixes what is done, and not how the processes interleave.
 
-PENSTOCK_CHAOS_RUNS=N makes that many long runs for each source, in place of one short one.
+PENSTOCK_CHAOS_RUNS=N makes that many long runs for each source and consistency, in place of one short one.
 """
 
 import contextlib
@@ -99,17 +99,22 @@ def judge(task):
 
 
 @pytest.mark.parametrize("source", ["mariadb", "mysql", "oracle"])
+@pytest.mark.parametrize("consistency", ["transaction", "row"])
 @pytest.mark.parametrize("seed", range(1, RUNS + 1) or [0])
-def test_both_ends_are_equal_after_all_faults(penstock, tmp_path, record_property, source, seed):
+def test_both_ends_are_equal_after_all_faults(penstock, tmp_path, record_property, source, consistency, seed):
     tally = Counter()
     with contextlib.ExitStack() as stack:
         task, faults, writers = set_up(stack, penstock, tmp_path, source, f"{source} {seed}")
-        auditor = Auditor(task, "bank" if source == "oracle" else "accounts")
+        auditors = [Auditor(task, "bank" if source == "oracle" else "accounts")]
+        if consistency == "row":
+            # A reader may then see half of a transfer.
+            auditors.clear()
+            task.share_every_batch()
         with contextlib.ExitStack() as load:
             load.enter_context(writers[0])
             # A table that is dropped during the precheck fails it.
             task.start().await_log("Tables selected")
-            for background in [*writers[1:], auditor]:
+            for background in [*writers[1:], *auditors]:
                 load.enter_context(background)
             while tally.total() < FAULTS_PER_RUN:
                 task.tend()
@@ -124,7 +129,7 @@ def test_both_ends_are_equal_after_all_faults(penstock, tmp_path, record_propert
                 except pymysql.OperationalError as error:
                     if not is_outage(error):
                         raise
-            task.await_running(lambda: auditor.audits, "an audit")
+            task.await_running(lambda: all(auditor.audits for auditor in auditors), "an audit")
         task.tend()
         judge(task)
     record_property("faults", dict(tally))

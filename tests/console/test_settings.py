@@ -34,6 +34,7 @@ def test_settings_and_labels_reach_the_task_file_and_the_destination(page, conso
     rate.fill("5000")
     group(page, "Incremental stream").get_by_label("MB per second").fill("20")
     page.get_by_label("Write text as").select_option(label="gbk")
+    page.get_by_role("radio", name="Rows, in parallel").check()
     script.fill(SCRIPT)
     button(page, "Preview").click()
     rows = page.get_by_role("group", name="Before and after").get_by_role("row")
@@ -59,6 +60,7 @@ def test_settings_and_labels_reach_the_task_file_and_the_destination(page, conso
     assert download.value.path().read_text() == shown
     assert f":{PASSWORD}@" not in shown
     expected = {
+        "consistency": "row",
         "throttle": {"copy_rows_per_second": 5000, "stream_mb_per_second": 20},
         "charset": "gbk",
         "etl": SCRIPT,

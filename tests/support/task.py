@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 from collections import Counter
@@ -25,6 +26,7 @@ class Task:
         self.data_dir = folder / "data"
         self.process = None
         self.environment = None
+        self.forced = {}
         self.marks = 0
         self.create_database()
         self.at_source("CREATE TABLE marks (id INT PRIMARY KEY)")
@@ -43,6 +45,11 @@ class Task:
     def select(self, *tables, **settings):
         """The whole database, with settings for some of its tables."""
         self.settings["objects"] = [{"database": self.database, "all_tables": True, "tables": tables, **settings}]
+        return self
+
+    def share_every_batch(self):
+        """Row consistency, with several writers even for batches that are too small to gain from them."""
+        self.settings["consistency"], self.forced = "row", {"PENSTOCK_FORCE": "sharing"}
         return self
 
     def assert_rows(self, at_source, at_destination):
@@ -73,9 +80,8 @@ class Task:
         with (self.folder / "log").open("ab") as log:
             command = self.command("run", "--data-dir", self.data_dir, "--ignore-alerts")
             # SIGXFSZ stays ignored, so that a limit on file sizes acts like a full disk.
-            self.process = subprocess.Popen(
-                command, stdout=log, stderr=log, env=self.environment, restore_signals=False
-            )
+            environment = (self.environment or os.environ) | self.forced
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, restore_signals=False)
         return self
 
     def kill(self):
@@ -117,6 +123,8 @@ class Task:
         table = f"{self.arriving_database}.{self.destination_name('marks')}"
         query = f"SELECT 1 FROM {table} WHERE id = {self.marks}"
         self.await_running(lambda: self.peek(query), f"mark {self.marks}")
+        if self.settings.get("consistency") == "row":
+            self.await_running(lambda: not self.checkpoint("writer"), "the other writers")
 
     def peek(self, query):
         try:

@@ -204,3 +204,24 @@ fn no_segment_panics_or_gives_other_rows() {
         read(&bytes);
     }
 }
+
+#[test]
+fn queued_transactions_keep_their_order_and_offsets_and_count_only_once_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = filled(folder.path(), 0, 300);
+    for (number, padding) in (1..).zip([20, 20, 200_000, 20, 5 << 20, 20, 20]) {
+        let mut spool = writer.spool();
+        spool.push(&rows(number as i64, padding)).unwrap();
+        writer.queue_rows(spool, bookmark(number), 0).unwrap();
+    }
+    assert_eq!((ids_after(writer.log(), 0).unwrap(), writer.resume_point().0), (vec![1, 2, 3, 4, 5], bookmark(5)));
+    writer.flush().unwrap();
+
+    let writer = Writer::open(folder.path(), 300).unwrap().unwrap();
+    assert_eq!((ids_after(writer.log(), 0).unwrap(), writer.resume_point().0), ((1..=7).collect(), bookmark(7)));
+    let mut reader = writer.log().read_after(bookmark(0).position).unwrap();
+    let records = std::iter::from_fn(|| reader.read().unwrap());
+    let offsets =
+        records.filter_map(|record| if let Record::Begin(begin) = record { Some(begin.offset) } else { None });
+    assert_eq!(Vec::from_iter(offsets), Vec::from_iter(0..7));
+}

@@ -4,6 +4,7 @@
 
 use std::convert::Infallible;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use async_trait::async_trait;
@@ -18,6 +19,8 @@ use penstock_oracle::{MinedRow, OracleSource, RowId, Xid};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const TRANSACTIONS: u32 = 200_000;
+/// 10,000 transactions.
+const ROWS_PER_PASS: usize = 60_000;
 const INSERT: u16 = 1;
 const DELETE: u16 = 2;
 const UPDATE: u16 = 3;
@@ -75,8 +78,10 @@ impl Source for Rehearsal {
             let (row_id, sql_redo) = (RowId::parse(row_id).ok().flatten(), text.as_bytes());
             MinedRow { scn, container, xid, operation_code, rollback, continued, status, info, table, row_id, sql_redo }
         });
-        let began = Instant::now();
-        self.0.rehearse(selection, (from, catalog), rows, sink).await?;
+        // The clock starts once capture has signed in.
+        let (rows, began) = (Vec::from_iter(rows), LazyLock::new(Instant::now));
+        let passes = rows.chunks(ROWS_PER_PASS).inspect(|_| _ = *began);
+        self.0.rehearse(selection, (from, catalog), passes, sink).await?;
         let seconds = began.elapsed().as_secs_f64();
         // Each transaction has over a kilobyte of values.
         assert!(self.1.progress().backlog_bytes > 1000 * u64::from(TRANSACTIONS), "the change log lacks rows");

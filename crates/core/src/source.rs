@@ -69,6 +69,9 @@ pub trait SourceSession: Send {
     /// The table as it is now, with an estimate of its rows, or `None` if it does not exist.
     async fn describe(&mut self, table: &TableName) -> Result<Option<(TableDefinition, u64)>>;
 
+    /// The next id that the table would generate, if it exists and has used its counter.
+    async fn counter(&mut self, table: &TableName) -> Result<Option<u64>>;
+
     /// The views, routines and triggers of wholly selected databases, as they are now.
     async fn objects(&mut self, selection: &Selection) -> Result<Objects>;
 

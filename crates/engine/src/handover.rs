@@ -48,7 +48,7 @@ async fn carry_counters(attempt: &Attempt, checkpoint: &Checkpoint) -> Result<Ve
             if !destination.has_counter(name).await? {
                 continue;
             }
-            let Some(next) = source.describe(name).await?.and_then(|(definition, _)| definition.auto_increment) else {
+            let Some(next) = source.counter(name).await? else {
                 continue;
             };
             match destination.raise_counter(name, next).await {

@@ -12,6 +12,7 @@ mod pipeline;
 mod schema;
 pub(crate) mod session;
 mod statements;
+mod triggers;
 
 use async_trait::async_trait;
 use penstock_core::{

@@ -1,14 +1,17 @@
 //! What a server says about its databases and tables.
 
+use mysql_async::prelude::Queryable;
 use penstock_core::{Charset, ErrorKind, Result, TableDefinition, TableName};
 use penstock_model::{DatabaseSummary, Endpoint, ServerSummary, TableSummary, TaskDefinition};
 use penstock_sql::adapt::{self, Spread};
 use penstock_sql::{DefaultCollations, quote_table, string_literal};
 
-use crate::connection::Connection;
+use crate::connection::{Connection, Fields};
 use crate::errors::{NO_SUCH_OBJECT, Side};
 
 pub(crate) const SYSTEM_DATABASES: &[&str] = &["information_schema", "mysql", "performance_schema", "sys"];
+
+const TABLES_PER_ROUND_TRIP: usize = 100;
 
 /// A row of `information_schema.tables`. Sizes are estimates.
 pub(crate) struct Listed {
@@ -32,6 +35,10 @@ impl Listed {
 
 fn charset(name: &str, collation: &str) -> Charset {
     Charset { name: Charset::canonical(name), collation: Some(Charset::canonical(collation)) }
+}
+
+fn show_create(name: &TableName) -> String {
+    format!("SHOW CREATE TABLE {}", quote_table(name))
 }
 
 impl Connection {
@@ -72,8 +79,49 @@ impl Connection {
 
     /// With how PolarDB-X has spread it, which the definition leaves out.
     pub async fn spread_definition(&mut self, name: &TableName) -> Result<Option<(TableDefinition, Spread)>> {
-        let shown = self.rows_unless(&format!("SHOW CREATE TABLE {}", quote_table(name)), NO_SUCH_OBJECT).await?;
-        let Some(row) = shown.and_then(|rows| rows.into_iter().next()) else { return Ok(None) };
+        match self.rows_unless(&show_create(name), NO_SUCH_OBJECT).await?.and_then(|mut rows| rows.pop()) {
+            Some(row) => self.read_shown(name, &row).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// What [`Self::definition`] gives for each, with many to a round trip. Fails only with the connection.
+    pub async fn definitions(&mut self, tables: &[Listed]) -> Result<Vec<Result<Option<TableDefinition>>>> {
+        let mut definitions = Vec::new();
+        for tables in tables.chunks(TABLES_PER_ROUND_TRIP) {
+            let mut shown = self.first_rows(tables.iter().map(|table| show_create(&table.name))).await?.into_iter();
+            for Listed { name, .. } in tables {
+                let definition = match shown.next() {
+                    Some(row) => self.read_shown(name, &row).await.map(|(definition, _)| Some(definition)),
+                    None => self.definition(name).await,
+                };
+                match definition {
+                    Err(error) if error.kind() == ErrorKind::Connection => return Err(error),
+                    definition => definitions.push(definition),
+                }
+            }
+        }
+        Ok(definitions)
+    }
+
+    /// The first row of each query, up to one that has none or is refused.
+    async fn first_rows(&mut self, queries: impl Iterator<Item = String>) -> Result<Vec<Fields>> {
+        let (server, mut rows, sql) = (self.server.clone(), Vec::new(), Vec::from_iter(queries).join(";"));
+        let driver = self.driver()?;
+        let reading = async {
+            let mut results = driver.query_iter(sql).await?;
+            while let Some(row) = results.collect().await?.into_iter().next() {
+                rows.push(Fields::new(row));
+            }
+            results.drop_result().await
+        };
+        match server.answer(reading).await.map_err(|failure| server.error(&failure)) {
+            Err(error) if error.kind() == ErrorKind::Connection => Err(error),
+            _ => Ok(rows),
+        }
+    }
+
+    async fn read_shown(&mut self, name: &TableName, row: &Fields) -> Result<(TableDefinition, Spread)> {
         let unsupported = |cause: &dyn std::fmt::Display| {
             ErrorKind::Unsupported.because(format!("The definition of {name} cannot be read: {cause}"))
         };
@@ -85,7 +133,7 @@ impl Connection {
             false => (text, Spread::default()),
         };
         penstock_sql::describe(name, &text, dialect, self.default_collations().await?)
-            .map(|definition| Some((definition, spread)))
+            .map(|definition| (definition, spread))
             .map_err(|error| unsupported(&error))
     }
 

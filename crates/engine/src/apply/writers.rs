@@ -28,7 +28,7 @@ struct Job {
 enum Ending {
     Committed(Writer, Outcome),
     /// Nothing of it has happened. The cause may be a deadlock with another share.
-    Refused(Job),
+    Refused(Box<Job>),
 }
 
 impl Job {
@@ -40,7 +40,7 @@ impl Job {
         };
         let outcome = match writing::write(&self.attempt.task, &mut *writer, &self.share.sealed).await {
             Err(error) if error.kind() == ErrorKind::DestinationRefused && !is_alone => {
-                return Ok(Ending::Refused(self));
+                return Ok(Ending::Refused(Box::new(self)));
             }
             outcome => outcome?,
         };

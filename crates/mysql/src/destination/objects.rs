@@ -1,7 +1,7 @@
 //! Views, routines and triggers at the destination, and DDL that the user has edited.
 
 use mysql_async::prelude::Queryable;
-use penstock_core::{ErrorKind, Result, SessionSettings, SourceObject, Statement, TableName};
+use penstock_core::{Result, SessionSettings, SourceObject, Statement, TableName};
 use penstock_model::ObjectKind;
 use penstock_sql::{quote, quote_table, string_literal};
 
@@ -67,21 +67,6 @@ impl Session {
 
     pub async fn run_users_text(&mut self, database: &str, Statement { sql, settings }: &Statement) -> Result<()> {
         run_all(&mut self.aside(database, settings).await?.connection, sql).await
-    }
-
-    /// It would fire on rows that the source's own triggers have already made what they are.
-    pub async fn refuse_triggers(&mut self, table: &TableName) -> Result<()> {
-        if self.connection.server.is_polardbx() {
-            return Ok(());
-        }
-        let [database, name] = [&table.database, &table.table].map(|part| string_literal(part));
-        let query = format!(
-            "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = {database} AND \
-             event_object_table = {name}"
-        );
-        let Some(trigger) = self.connection.rows(&query).await?.pop() else { return Ok(()) };
-        let cause = format!("Writing {table}: its trigger {} would fire on replicated rows", trigger.text(0));
-        Err(ErrorKind::DestinationRefused.because(cause).with_remedy("Drop the trigger until the task has finished."))
     }
 }
 

@@ -14,6 +14,7 @@ use super::dialect::Wishes;
 use super::pipeline::{Count, Pending, Script, Switch};
 use super::schema::SchemaEdit;
 use super::statements::Renderer;
+use super::triggers::TriggerGuard;
 use crate::connection::Connection;
 
 /// Zero and impossible dates, and a zero in an AUTO_INCREMENT column, are values that a source can hold.
@@ -32,6 +33,7 @@ pub(super) struct Session {
     pub claim: Claim,
     pub wishes: Wishes,
     pub bindings: HashMap<TableName, Binding>,
+    triggers: TriggerGuard,
     in_transaction: bool,
 }
 
@@ -43,8 +45,16 @@ impl Session {
         claim: Claim,
         wishes: Wishes,
     ) -> Result<Self> {
-        let mut session =
-            Self { endpoint, connection, checkpoints, claim, wishes, bindings: HashMap::new(), in_transaction: false };
+        let mut session = Self {
+            endpoint,
+            connection,
+            checkpoints,
+            claim,
+            wishes,
+            bindings: HashMap::new(),
+            triggers: TriggerGuard::default(),
+            in_transaction: false,
+        };
         let settings = "foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, default_storage_engine = InnoDB";
         // The source may hold tables and rows that it would refuse today.
         let mut optional = vec!["max_error_count = 65535", "innodb_strict_mode = 0"];
@@ -83,7 +93,7 @@ impl Session {
     pub async fn bind(&mut self, target: &Target) -> Result<()> {
         let name = &target.layout.name;
         if !self.bindings.get(name).is_some_and(|binding| binding.layout == target.layout) {
-            self.refuse_triggers(&target.name).await?;
+            self.triggers.require_none(&mut self.connection, &target.name).await?;
             self.bindings.insert(name.clone(), Binding::new(&mut self.connection, target, &self.wishes).await?);
         }
         Ok(())
@@ -224,6 +234,10 @@ impl DestinationSession for Session {
     }
 
     async fn has_counter(&mut self, table: &TableName) -> Result<bool> {
+        // It shows a counter that has been used, and costs the server no temporary table.
+        if self.connection.definition(table).await.is_ok_and(|it| it.is_some_and(|it| it.auto_increment.is_some())) {
+            return Ok(true);
+        }
         let columns = self.connection.rows(&format!("SHOW COLUMNS FROM {}", quote_table(table))).await?;
         Ok(columns.iter().any(|column| column.text(5).to_lowercase().contains("auto_increment")))
     }

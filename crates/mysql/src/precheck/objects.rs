@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use penstock_core::{Charset, ErrorKind, Result, Selection, Table, TableDefinition, TableName};
+use penstock_core::{Charset, Result, Selection, Table, TableDefinition, TableName};
 use penstock_model::{Check, Finding, Phase, StartPoint, TaskDefinition};
 use penstock_sql::{is_supported_engine, is_transactional_engine, quote, quote_table};
 
@@ -47,17 +47,12 @@ impl Inventory {
     }
 
     async fn add_database(&mut self, source: &mut Connection, database: &str, selection: &Selection) -> Result<()> {
-        for listed in source.list(database, None).await?.into_iter().filter(|it| selection.contains(&it.name)) {
-            if !listed.is_table() {
-                continue;
-            }
-            if listed.is_system_versioned() {
-                self.versioned.push(listed.name);
-                continue;
-            }
-            match source.definition(&listed.name).await {
+        let mut tables = source.list(database, None).await?;
+        tables.retain(|it| selection.contains(&it.name) && it.is_table());
+        self.versioned.extend(tables.extract_if(.., |it| it.is_system_versioned()).map(|it| it.name));
+        for (definition, listed) in source.definitions(&tables).await?.into_iter().zip(tables) {
+            match definition {
                 Ok(definition) => self.tables.extend(definition.map(|definition| (listed, definition))),
-                Err(error) if error.kind() == ErrorKind::Connection => return Err(error),
                 Err(error) => self.faults.push(format!("{}: {error}", listed.name)),
             }
         }

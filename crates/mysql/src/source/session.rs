@@ -99,27 +99,34 @@ impl Session {
     ) -> Result<Vec<(TableDefinition, u64)>> {
         let mut tables = Vec::new();
         for database in selection.databases() {
-            for listed in self.connection.list(database, None).await? {
-                if selection.contains(&listed.name) && wanted(&listed.name) {
-                    tables.extend(self.describe_listed(&listed).await?);
-                }
-            }
+            let mut listed = self.connection.list(database, None).await?;
+            listed.retain(|it| selection.contains(&it.name) && wanted(&it.name));
+            tables.extend(self.describe_listed(listed).await?);
         }
         Ok(tables)
     }
 
-    async fn describe_listed(&mut self, listed: &Listed) -> Result<Option<(TableDefinition, u64)>> {
-        if !listed.is_table() {
-            return Ok(None);
+    async fn describe_listed(&mut self, mut listed: Vec<Listed>) -> Result<Vec<(TableDefinition, u64)>> {
+        listed.retain(Listed::is_table);
+        let mut tables = Vec::new();
+        for (definition, listed) in self.connection.definitions(&listed).await?.into_iter().zip(listed) {
+            let Some(definition) = definition? else { continue };
+            if let Some(column) = definition.layout.columns.iter().find(|it| it.kind == ColumnType::Unsupported) {
+                let (name, column, declared) = (&listed.name, &column.name, &column.declared);
+                let cause = format!("Column {name}.{column} has the unsupported type {declared}");
+                return Err(ErrorKind::Unsupported.because(cause));
+            }
+            tables.push((definition, listed.rows));
         }
-        let Some(definition) = self.connection.definition(&listed.name).await? else { return Ok(None) };
-        if let Some(column) = definition.layout.columns.iter().find(|column| column.kind == ColumnType::Unsupported) {
-            let (name, column, declared) = (&listed.name, &column.name, &column.declared);
-            return Err(
-                ErrorKind::Unsupported.because(format!("Column {name}.{column} has the unsupported type {declared}"))
-            );
+        Ok(tables)
+    }
+
+    /// The dictionary is slow, so it is asked only about what cannot be read as a table, such as a view.
+    async fn definition(&mut self, table: &TableName) -> Result<Option<TableDefinition>> {
+        match self.connection.definition(table).await {
+            Err(error) if error.kind() != ErrorKind::Connection => Ok(self.describe(table).await?.map(|(it, _)| it)),
+            found => found,
         }
-        Ok(Some((definition, listed.rows)))
     }
 }
 
@@ -189,11 +196,9 @@ impl SourceSession for Session {
     }
 
     async fn describe(&mut self, table: &TableName) -> Result<Option<(TableDefinition, u64)>> {
-        let listed = self.connection.list(&table.database, Some(&table.table)).await?;
-        match listed.iter().find(|listed| listed.name == *table) {
-            Some(listed) => self.describe_listed(listed).await,
-            None => Ok(None),
-        }
+        let mut listed = self.connection.list(&table.database, Some(&table.table)).await?;
+        listed.retain(|listed| listed.name == *table);
+        Ok(self.describe_listed(listed).await?.pop())
     }
 
     async fn objects(&mut self, selection: &Selection) -> Result<Objects> {
@@ -201,13 +206,11 @@ impl SourceSession for Session {
     }
 
     async fn is_intact(&mut self, definition: &TableDefinition) -> Result<bool> {
-        let name = &definition.layout.name;
-        let now = match self.connection.definition(name).await {
-            // It may have become a view. Only then is it worth asking the dictionary, which is slow.
-            Err(error) if error.kind() != ErrorKind::Connection => self.describe(name).await?.map(|(now, _)| now),
-            now => now?,
-        };
-        Ok(now.is_some_and(|now| now.create == definition.create))
+        Ok(self.definition(&definition.layout.name).await?.is_some_and(|now| now.create == definition.create))
+    }
+
+    async fn counter(&mut self, table: &TableName) -> Result<Option<u64>> {
+        Ok(self.definition(table).await?.and_then(|definition| definition.auto_increment))
     }
 
     async fn head(&mut self) -> Result<Head> {

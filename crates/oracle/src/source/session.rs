@@ -191,6 +191,10 @@ impl SourceSession for Session {
         Ok(None)
     }
 
+    async fn counter(&mut self, table: &TableName) -> Result<Option<u64>> {
+        Ok(self.describe(table).await?.and_then(|(definition, _)| definition.auto_increment))
+    }
+
     async fn objects(&mut self, selection: &Selection) -> Result<Objects> {
         self.read_objects(selection).await
     }
