@@ -130,8 +130,10 @@ def test_under_renames_filters_scripts_and_merges(task):
     assert task.at_destination("SELECT COUNT(*) FROM archive") == [(50,)]
 
 
-@both_flavors
-def test_while_the_source_is_written_to(task):
+@pytest.mark.parametrize(("flavor", "shares"), [("mariadb", False), ("mysql", False), ("mariadb", True)])
+def test_while_the_source_is_written_to(task, shares):
+    if shares:
+        task.share_every_batch()
     workload = Workload(task, seed=5)
     task.at_source("CREATE TABLE hot (id INT PRIMARY KEY, n INT)", "INSERT INTO hot VALUES (1, 0)")
     statements = workload.statements

@@ -16,7 +16,7 @@ use crate::objects::ObjectRecord;
 use crate::record::{Counters, DoneSlice, TableRecord, TableState};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
-const WRITER_PREFIX: &str = "writer/";
+pub(crate) const WRITER_PREFIX: &str = "writer/";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Header {

@@ -4,11 +4,11 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::time::Duration;
 
-use penstock_core::{ErrorKind, Inspector, Position, Result, SourceSession};
+use penstock_core::{ErrorKind, Inspector, Position, Result, SourceSession, TableName};
 use tokio::time::Instant;
 
 use super::Verifier;
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, WRITER_PREFIX};
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// A runner has no session between two attempts.
@@ -56,6 +56,20 @@ impl<'a> Ends<'a> {
     pub async fn applied(&mut self) -> Result<Position> {
         let part = Checkpoint::part(self.inspector.checkpoint("applied").await?)?;
         Ok(part.applied().map(|applied| applied.position).unwrap_or_default())
+    }
+
+    /// Under a running stream, it shows the table exactly as of its applied position.
+    pub async fn open_snapshot(&mut self, table: &TableName) -> Result<()> {
+        loop {
+            self.inspector.open_snapshot().await?;
+            let marks = Checkpoint::part(self.inspector.checkpoint(WRITER_PREFIX).await?)?;
+            if self.stream != Stream::Running || !marks.ahead().done.contains_key(table) {
+                return Ok(());
+            }
+            // Parallel writers are in the middle of a batch.
+            self.inspector.close_snapshot().await?;
+            self.wait_for_stream().await?;
+        }
     }
 
     /// For a stream that was not running: what was then taken for a difference may have arrived since.

@@ -106,7 +106,7 @@ impl Check<'_, '_> {
         let (comparison, is_running) = (self.comparison, self.ends.stream == Stream::Running);
         let (layout, at_source) =
             (&*comparison.shape.source, Vec::from_iter(keys.iter().map(|key| comparison.key_at_source(key))));
-        self.ends.inspector.open_snapshot().await?;
+        self.ends.open_snapshot(&layout.name).await?;
         let applied = self.ends.applied().await?;
         let theirs = self.ends.inspector.read_keys(&comparison.share, keys).await?;
         let past = match self.ends.source.history().filter(|_| is_running) {

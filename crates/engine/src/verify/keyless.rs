@@ -60,7 +60,7 @@ async fn balance(ends: &mut Ends<'_>, comparison: &Comparison) -> Result<(Ledger
     for _ in 0..MOST_TRIES {
         ends.wait_for_stream().await?;
         let mut ledger = Ledger::new(&ends.verifier.task.folder);
-        ends.inspector.open_snapshot().await?;
+        ends.open_snapshot(&layout.name).await?;
         let moment = ends.source.open_snapshot(&[layout], is_running).await?.filter(|_| is_running);
         let is_exact = match moment {
             Some(moment) => undo(Excerpt::take(ends, layout, moment).await?, ends, comparison, &mut ledger).await?,
