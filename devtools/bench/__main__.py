@@ -57,12 +57,11 @@ class Bench:
             self.charted.append(self.race(f"Catch-up: {title}", "Changes", backlog.changes, contenders))
 
     def latency(self) -> None:
-        for flavor, product in PRODUCTS.items():
-            with lab(flavor) as place:
-                workload = Sysbench()
-                workload.fill(place.source)
-                measured = latency.p99_ms(place, workload, self.rounds)
-                print(figure(f"From commit to visible on {product}, p99 in ms", measured), flush=True)
+        with lab("mariadb") as place:
+            workload = Sysbench()
+            workload.fill(place.source)
+            measured = latency.p99_ms(place, workload, self.rounds)
+        print(figure("From commit to visible, p99 in ms", measured), flush=True)
 
     def scale(self) -> None:
         medians = []

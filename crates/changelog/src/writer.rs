@@ -2,6 +2,7 @@ use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::thread::{self, JoinHandle};
 
 use penstock_core::{Bookmark, Catalog, Result, SchemaChange, failpoint};
 
@@ -25,6 +26,7 @@ pub struct Writer {
     queue: Vec<u8>,
     last_queued: Option<Begin>,
     unsynced: bool,
+    syncing: Option<JoinHandle<io::Result<()>>>,
     /// An append failed and may have left part of a transaction behind the end.
     torn: bool,
 }
@@ -56,6 +58,7 @@ impl Writer {
             queue,
             last_queued,
             unsynced: false,
+            syncing: None,
             torn: false,
         })
     }
@@ -114,6 +117,7 @@ impl Writer {
             queue,
             last_queued,
             unsynced: true,
+            syncing: None,
             torn: true,
         };
         writer.cut_torn_tail()?;
@@ -176,6 +180,19 @@ impl Writer {
         if self.unsynced {
             self.file.sync_data().map_err(|error| self.failure(error))?;
             self.unsynced = false;
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::sync`], without holding up the next append. A failure comes out of a later call.
+    pub fn sync_in_background(&mut self) -> Result<()> {
+        self.flush()?;
+        if let Some(Ok(synced)) = self.syncing.take_if(|it| it.is_finished()).map(JoinHandle::join) {
+            synced.map_err(|error| self.failure(error))?;
+        }
+        if self.unsynced && self.syncing.is_none() {
+            let started = self.file.try_clone().and_then(|file| thread::Builder::new().spawn(move || file.sync_data()));
+            (self.syncing, self.unsynced) = (Some(started.map_err(|error| self.failure(error))?), false);
         }
         Ok(())
     }

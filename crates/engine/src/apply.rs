@@ -49,6 +49,8 @@ use crate::task::Attempt;
 
 /// Under a throttle, a piece of the log takes long, and what has been let through is committed on the way.
 const THROTTLED_COMMIT_EVERY: Duration = Duration::from_millis(250);
+/// Under a steady load, a commit for every few changes would keep both ends busy, and so delay them all.
+const SHORTEST_BATCH: Duration = Duration::from_millis(8);
 /// How often a position is saved when no selected row has changed.
 const SAVE_POSITION_EVERY: Duration = Duration::from_secs(1);
 /// How soon an idle task notices that it has lost the destination or its claim.
@@ -145,9 +147,9 @@ impl Applier<'_> {
         let mut goal: Option<Position> = None;
         let (mut finishing, mut pieces) = (false, Pieces::Resting(reader));
         loop {
-            let (records, end);
-            (pieces, Piece { records, end, .. }) = pieces.next(self.attempt.task.piece_bytes()).await?;
-            let is_idle = records.is_empty();
+            let (records, end, is_full);
+            (pieces, Piece { records, end, is_full }) = pieces.next(self.attempt.task.piece_bytes()).await?;
+            let (is_idle, next_batch_at) = (records.is_empty(), Instant::now() + SHORTEST_BATCH);
             self.judge_ahead(&records).await?;
             for (record, address) in records {
                 self.take(record, address).await?;
@@ -184,6 +186,8 @@ impl Applier<'_> {
                     () = monitor.finishing.cancelled(), if !finishing => {}
                     () = crate::beat::next() => {}
                 }
+            } else if !is_full {
+                tokio::time::sleep_until(next_batch_at).await;
             }
         }
     }

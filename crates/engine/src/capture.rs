@@ -247,7 +247,7 @@ impl ChangeSink for LogSink<'_> {
             self.writer.append_position(end)?;
         }
         if self.synced.elapsed() > SYNC_EVERY {
-            self.writer.sync()?;
+            self.writer.sync_in_background()?;
             self.synced = Instant::now();
         }
         if self.logged || (self.open.is_empty() && self.started.elapsed() > STEADY_AFTER) {

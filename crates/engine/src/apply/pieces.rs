@@ -9,7 +9,7 @@ pub(super) struct Piece {
     pub records: Vec<(Record, u64)>,
     /// How far the log has been read.
     pub end: u64,
-    is_full: bool,
+    pub is_full: bool,
 }
 
 pub(super) enum Pieces {
