@@ -1,6 +1,7 @@
 PENSTOCK_TOOLS ?= $(HOME)/.cache/penstock
 CARGO_TARGET_DIR ?= target
 PENSTOCK_BINARY ?= $(abspath $(CARGO_TARGET_DIR))/debug/penstock
+RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/penstock
 export PENSTOCK_TOOLS PENSTOCK_BINARY
 VENV := $(PENSTOCK_TOOLS)/venv/bin
 
@@ -57,10 +58,11 @@ FUZZ_ROUNDS ?= 50000
 fuzz: compile
 	PENSTOCK_FUZZ_ROUNDS=$(FUZZ_ROUNDS) $(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets -- panics
 
-memory: setup compile
-	"$(VENV)/python" -m devtools.memory
+memory: setup
+	cargo build --locked --release
+	PENSTOCK_BINARY="$(RELEASE_BINARY)" "$(VENV)/python" -m devtools.memory
 
 bench:
 	@scripts/setup bench
 	cargo build --locked --release --package penstock --package penstock-control --bins --examples
-	PENSTOCK_BINARY="$(abspath $(CARGO_TARGET_DIR))/release/penstock" "$(VENV)/python" -m devtools.bench $(BENCH_FLAGS)
+	PENSTOCK_BINARY="$(RELEASE_BINARY)" "$(VENV)/python" -m devtools.bench $(BENCH_FLAGS)

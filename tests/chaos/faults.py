@@ -149,6 +149,8 @@ class Faults:
     def fault_lost_data_folder(self):
         self.task.kill()
         shutil.rmtree(self.task.data_dir, ignore_errors=True)
+        # With neither its folder nor its destination, a task rightly takes itself for new, and fails its precheck.
+        self.task.await_running(lambda: any(self.task.data_dir.glob("tasks/*")), "the task's new folder")
         return True
 
     def fault_second_runner(self):
