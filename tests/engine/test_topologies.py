@@ -33,7 +33,8 @@ def test_one_source_feeds_two_destinations_and_one_of_them_a_third(new_task, ser
                 task.start()
             first.await_caught_up()
             second.start().await_log("The stream has caught up")
-            first.at_source("ALTER TABLE accounts ADD note TEXT", "CREATE TABLE later (id INT)")
+            # On a table with foreign keys, the ALTER and the workload can wait for each other until one times out.
+            first.at_source("ALTER TABLE people ADD note TEXT", "CREATE TABLE later (id INT)")
             workload.await_more(100)
         beside.await_caught_up()
         first.assert_exact()
