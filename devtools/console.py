@@ -55,6 +55,7 @@ class Console(Caller):
         self.data_dir = folder / "data"
         self.log = folder / "console.log"
         self.port = port
+        self.environment: dict[str, str] = {}
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Console:
@@ -76,7 +77,7 @@ class Console(Caller):
 
     def start(self) -> None:
         command = [str(BINARY), "serve", f"--listen=127.0.0.1:{self.port}", f"--data-dir={self.data_dir}"]
-        environment = os.environ | {"PENSTOCK_ADMIN_PASSWORD": self.admin_password}
+        environment = os.environ | self.environment | {"PENSTOCK_ADMIN_PASSWORD": self.admin_password}
         with self.log.open("ab") as output:
             earlier = output.tell()
             self._process = subprocess.Popen(

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod operations;
 pub mod proof;
+pub mod runs;
 pub mod wizard;
 
 use leptos::prelude::*;

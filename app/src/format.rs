@@ -1,5 +1,7 @@
 //! Figures and names as the console and the progress bars write them.
 
+mod runs;
+
 use bytesize::ByteSize;
 use jiff::Timestamp;
 use penstock_model::{
@@ -8,6 +10,7 @@ use penstock_model::{
 };
 use thousands::Separable;
 
+pub use self::runs::{kind, method, method_kind, missed, schedule, weekday};
 use crate::language::{Language, fill, t, tf};
 
 pub const NOTHING: &str = "–";

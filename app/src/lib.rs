@@ -45,6 +45,8 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/tasks/:id/connections") view=TaskConnections ssr=whole() />
                     <Route path=path!("/tasks/:id/mapping") view=TaskMapping ssr=whole() />
                     <Route path=path!("/tasks/:id/setup/connections") view=wizard::ConnectionsStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/job") view=wizard::JobStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/schedule") view=wizard::ScheduleStep ssr=whole() />
                     <Route path=path!("/tasks/:id/setup/objects") view=wizard::ObjectsStep ssr=whole() />
                     <Route path=path!("/tasks/:id/setup/mapping") view=wizard::MappingStep ssr=whole() />
                     <Route path=path!("/tasks/:id/setup/settings") view=wizard::SettingsStep ssr=whole() />
@@ -52,6 +54,8 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/tasks/:id/setup/review") view=wizard::ReviewStep ssr=whole() />
                     <Route path=path!("/tasks/:id/objects") view=wizard::TaskObjects ssr=whole() />
                     <Route path=path!("/tasks/:id/settings") view=wizard::TaskSettings ssr=whole() />
+                    <Route path=path!("/tasks/:id/schedule") view=wizard::TaskSchedule ssr=whole() />
+                    <Route path=path!("/tasks/:id/job") view=wizard::TaskJob ssr=whole() />
                     <Route path=path!("/tasks/:id/verification") view=VerificationPage ssr=whole() />
                     <Route path=path!("/tasks/:id/cutover") view=Cutover ssr=whole() />
                     <Route path=path!("/sign-in") view=access::SignIn ssr=whole() />

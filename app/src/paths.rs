@@ -34,6 +34,14 @@ pub fn task_mapping(id: &str) -> String {
     format!("/tasks/{id}/mapping")
 }
 
+pub fn task_schedule(id: &str) -> String {
+    format!("/tasks/{id}/schedule")
+}
+
+pub fn task_job(id: &str) -> String {
+    format!("/tasks/{id}/job")
+}
+
 pub fn verification(id: &str) -> String {
     format!("/tasks/{id}/verification")
 }
@@ -59,6 +67,10 @@ pub fn skipped_rows(id: &str) -> String {
     format!("/tasks/{id}/skipped.csv")
 }
 
+pub fn dirty_rows(id: &str, run: &str) -> String {
+    format!("/tasks/{id}/runs/{run}/dirty.csv")
+}
+
 pub fn cutover_report(id: &str) -> String {
     format!("/tasks/{id}/cutover.txt")
 }
@@ -66,6 +78,8 @@ pub fn cutover_report(id: &str) -> String {
 pub fn wizard(id: &str, step: WizardStep) -> String {
     let step = match step {
         WizardStep::Connections => "connections",
+        WizardStep::Job => "job",
+        WizardStep::Schedule => "schedule",
         WizardStep::Objects => "objects",
         WizardStep::Mapping => "mapping",
         WizardStep::Settings => "settings",

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use leptos::config::errors::LeptosConfigError;
 use penstock_control::convert::ScriptError;
+use penstock_control::job::JobFileError;
 use penstock_control::redo::RedoFileError;
 use penstock_control::task_file::TaskFileError;
 use penstock_control::{Error, OpenError};
@@ -17,6 +18,14 @@ const SET_A_PASSWORD: &str = "Set PENSTOCK_ADMIN_PASSWORD, or start on 127.0.0.1
 pub enum Failure {
     #[error("{} {cause}", path.display())]
     TaskFile { path: PathBuf, cause: TaskFileError },
+    #[error("{} {cause}", path.display())]
+    JobFile { path: PathBuf, cause: JobFileError },
+    #[error("{0}: {1}")]
+    Flag(&'static str, String),
+    #[error("the task is a scheduled migration, and this command is for sync tasks")]
+    Scheduled,
+    #[error("--now needs a task with a schedule")]
+    NoSchedule,
     #[error("{} {cause}", path.display())]
     RedoFile { path: PathBuf, cause: RedoFileError },
     #[error("{} {cause}", path.display())]
@@ -94,6 +103,10 @@ impl Failure {
     pub fn exit_code(&self) -> ExitCode {
         match self {
             Self::TaskFile { .. }
+            | Self::JobFile { .. }
+            | Self::Flag(..)
+            | Self::Scheduled
+            | Self::NoSchedule
             | Self::NotLoopback(_)
             | Self::NoAdmin(_)
             | Self::ProxyWithoutAdmin

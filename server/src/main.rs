@@ -50,6 +50,16 @@ enum Command {
         /// Start in spite of the precheck's alerts. A failure still blocks the start
         #[arg(long)]
         ignore_alerts: bool,
+        /// For a scheduled migration: do one run at once, or complete the one that was cut short, and exit
+        #[arg(long)]
+        now: bool,
+        #[command(flatten)]
+        storage: Storage,
+    },
+    /// Run a DataWorks or DataX batch job once. The console's saved connections are datasources too
+    Job {
+        #[command(flatten)]
+        job: commands::RunningJob,
         #[command(flatten)]
         storage: Storage,
     },
@@ -150,9 +160,10 @@ async fn run_command() -> ExitCode {
             commands::reset_password(&user, stdin, &storage.data_dir).await
         }
         Command::TestAlerts { task, storage } => commands::test_alerts(&task, &storage.data_dir).await,
-        Command::Run { task, ignore_alerts, storage } => {
-            commands::run(&task, &storage.data_dir, ignore_alerts, &terminal).await
+        Command::Run { task, ignore_alerts, now, storage } => {
+            commands::run(&task, &storage.data_dir, ignore_alerts, now, &terminal).await
         }
+        Command::Job { job, storage } => commands::job(job, &storage.data_dir).await,
         Command::Precheck { task, json, storage } => commands::precheck(&task, &storage.data_dir, json).await,
         Command::Verify(verifying) => commands::verify(verifying).await,
         Command::Cutover { cutover, storage } => commands::cutover(cutover, &storage.data_dir, &terminal).await,

@@ -163,7 +163,7 @@ pub fn SaveConnectionDialog(
     let (id, name) = replaces.unzip();
     let title = name.as_ref().map_or(t("Save a connection").into(), |name| tf!("Edit {name}", name = name));
     let (name, form, request) = (RwSignal::new(name.unwrap_or_default()), RwSignal::new(form), Request::default());
-    let remark = id.map(|_| t("Tasks that were set up with it keep their own copy, and are not affected."));
+    let remark = id.map(|_| t("Batch jobs use it by its name. Other tasks keep their own copy, and are not affected."));
     let save = move || {
         let (name, form, task) = (name.get_untracked(), form.get_untracked(), task.clone());
         request.send(async move {
@@ -180,6 +180,14 @@ pub fn SaveConnectionDialog(
         <Dialog title action=t("Test and save") request on_confirm=save on_close>
             <TextField label=t("Name") field="connection.name" value=(name.into(), name.into()) request />
             <ConnectionFields side="connection" kinds form request />
+            <TextField
+                label=t("Default database")
+                field="connection.database"
+                value=slice!(form.database)
+                request
+                placeholder=t("None")
+                hint=t("Where a batch job finds its tables. On Oracle, a schema.")
+            />
             {remark.map(|text| view! { <p class="text-muted">{text}</p> })}
         </Dialog>
     }

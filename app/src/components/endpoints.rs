@@ -23,7 +23,7 @@ struct Side {
 
 #[derive(Clone, Copy)]
 pub struct EndpointsState {
-    name: RwSignal<String>,
+    pub name: RwSignal<String>,
     source: Side,
     destination: Side,
 }

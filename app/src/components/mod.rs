@@ -35,7 +35,7 @@ pub use mapping::TypeMapping;
 pub use notice::{EmptyState, Notice, ProblemNotice, RefusalNotice, Tone};
 pub use pager::Pager;
 pub use settings_summary::SettingsSummary;
-pub use status::{Badge, PhaseMeter, labels, route, state_badge, state_look};
+pub use status::{Badge, PhaseMeter, labels, route, run_look, state_badge, state_look};
 pub use task_actions::TaskActions;
 #[cfg(feature = "ssr")]
 pub use theme::Theme;

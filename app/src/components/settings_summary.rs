@@ -1,8 +1,8 @@
 mod objects;
 
 use leptos::prelude::*;
-use penstock_model::console::{ConnectionForm, SettingsForm, TaskForm};
-use penstock_model::{Check, DatabaseKind, OracleSettings, Phase, StartPoint};
+use penstock_model::console::{ConnectionForm, SettingsForm, TaskForm, TaskKind};
+use penstock_model::{Check, DatabaseKind, MethodKind, OracleSettings, Phase, StartPoint};
 
 use crate::format;
 use crate::language::{t, tf, told};
@@ -21,29 +21,19 @@ pub fn SettingsSummary(
     #[prop(optional)]
     without_labels: bool,
 ) -> impl IntoView {
-    let TaskForm { connections, objects, settings, .. } = &form;
-    let phases = Phase::ALL.into_iter().filter(|phase| objects.phases.contains(phase)).map(format::phase_title);
-    let mut lines = vec![
-        (t("Source"), server(&connections.source)),
-        (t("Destination"), server(&connections.destination)),
-        (t("Phases"), phases.collect::<Vec<_>>().join(", ")),
-        (t("Objects"), objects::selected(&objects.selection, form.source_kind())),
-    ];
-    lines.extend(objects::changed(&objects.selection).map(|text| (t("Object settings"), text)));
-    lines.push((t("Existing tables"), format::existing_tables(objects.existing_tables).into()));
-    lines.extend(form.binlog_start.iter().map(|start| (t("Stream starts at"), start.to_string())));
-    lines.extend(oracle_lines(&form));
-    lines.extend(distributions(&form));
-    lines.extend(advanced_lines(&form));
+    let settings = &form.settings;
+    let mut lines = if form.kind == TaskKind::Job { job_lines(&form) } else { copy_lines(&form) };
     if !without_labels {
-        lines.extend(label_lines(settings));
+        lines.extend(label_lines(settings).into_iter().skip(usize::from(form.kind == TaskKind::Job)));
     }
-    lines.extend([
-        (t("Checkpoints"), tf!("In the destination's database {database}", database = settings.meta_database)),
-        (t("Ignored alerts"), or_none(ignored.iter().map(|check| told(check.title())).collect::<Vec<_>>().join(", "))),
-    ]);
+    let checkpoints = tf!("In the destination's database {database}", database = settings.meta_database);
+    lines.extend((form.kind != TaskKind::Job).then(|| (t("Checkpoints"), checkpoints)));
+    lines.push((
+        t("Ignored alerts"),
+        or_none(ignored.iter().map(|check| told(check.title())).collect::<Vec<_>>().join(", ")),
+    ));
     let line = |(term, text): Line| {
-        let text = match term == t("ETL") {
+        let text = match [t("ETL"), t("Script"), t("Parameters")].contains(&term) {
             true => view! { <code class="text-xs">{text}</code> }.into_any(),
             false => text.into_any(),
         };
@@ -53,6 +43,55 @@ pub fn SettingsSummary(
         }
     };
     view! { <dl class="grid grid-cols-[8rem_1fr] gap-x-4 gap-y-2">{lines.into_iter().map(line).collect_view()}</dl> }
+}
+
+fn copy_lines(form: &TaskForm) -> Vec<Line> {
+    let TaskForm { connections, objects, .. } = form;
+    let phases = Phase::ALL.into_iter().filter(|phase| objects.phases.contains(phase)).map(format::phase_title);
+    let mut lines = vec![
+        (t("Source"), server(&connections.source)),
+        (t("Destination"), server(&connections.destination)),
+        (t("Phases"), phases.collect::<Vec<_>>().join(", ")),
+        (t("Objects"), objects::selected(&objects.selection, form.source_kind())),
+    ];
+    lines.extend(objects::changed(&objects.selection).map(|text| (t("Object settings"), text)));
+    lines.extend(schedule_lines(form));
+    if form.method().is_none_or(|method| method.kind == MethodKind::Timestamp) {
+        lines.push((t("Existing tables"), format::existing_tables(objects.existing_tables).into()));
+    }
+    lines.extend(form.binlog_start.iter().map(|start| (t("Stream starts at"), start.to_string())));
+    lines.extend(oracle_lines(form));
+    lines.extend(distributions(form));
+    lines.extend(advanced_lines(form));
+    lines
+}
+
+fn job_lines(form: &TaskForm) -> Vec<Line> {
+    let (job, settings) = (&form.job, &form.settings);
+    let mut lines = vec![(t("Script"), job.text()), (t("Parameters"), or_none(job.parameters.trim().into()))];
+    lines.extend(schedule_lines(form));
+    lines.extend(form.schedule().is_none().then(|| (t("Time zone"), form.schedule.schedule.time_zone.clone())));
+    lines.extend([contacts_line(settings), environment_line(settings)]);
+    lines
+}
+
+fn schedule_lines(form: &TaskForm) -> Vec<Line> {
+    let times = form
+        .schedule()
+        .into_iter()
+        .flat_map(|it| [(t("Schedule"), format::schedule(it)), (t("Missed runs"), format::missed(it.missed).into())]);
+    times.chain(form.method().map(|method| (t("Method"), format::method(method)))).collect()
+}
+
+fn contacts_line(settings: &SettingsForm) -> Line {
+    (
+        t("Alert contacts"),
+        or_none(Vec::from_iter(settings.alerts.contacts.iter().map(|contact| contact.name())).join(", ")),
+    )
+}
+
+fn environment_line(settings: &SettingsForm) -> Line {
+    (t("Environment"), settings.environment.map_or(t("None"), format::environment).into())
 }
 
 fn or_none(text: String) -> String {
@@ -90,7 +129,6 @@ fn advanced_lines(TaskForm { objects, settings, .. }: &TaskForm) -> Vec<Line> {
         Some(label) => tf!("Column {column}, label {label}", column = settings.merge.column, label = label),
         None => tf!("Column {column}, labelled with the task's id", column = settings.merge.column),
     };
-    let contacts: Vec<_> = settings.alerts.contacts.iter().map(|contact| contact.name()).collect();
     let script = settings.etl.trim();
     let lines = [
         objects.merges().then(|| (t("Merged tables"), merging)),
@@ -98,9 +136,9 @@ fn advanced_lines(TaskForm { objects, settings, .. }: &TaskForm) -> Vec<Line> {
         Some((t("Throttles"), or_none(words::throttles(&settings.throttle_for(&objects.phases)).join("\n")))),
         settings.charset.clone().map(|charset| (t("Character set"), charset)),
         (!script.is_empty()).then(|| (t("ETL"), abridged(script.lines().map(String::from), "\n"))),
-        Some((t("Alert contacts"), or_none(contacts.join(", ")))),
+        Some(contacts_line(settings)),
         Some((t("Retry time"), retry.join("\n"))),
-        Some((t("Environment"), settings.environment.map_or(t("None"), format::environment).into())),
+        Some(environment_line(settings)),
     ];
     lines.into_iter().flatten().collect()
 }

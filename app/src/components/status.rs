@@ -1,8 +1,8 @@
 //! A task's state and phases, by icon and word as well as by colour.
 
 use leptos::prelude::*;
-use penstock_model::console::TaskSummary;
-use penstock_model::{Environment, Phase, Stage, TaskState};
+use penstock_model::console::{TaskKind, TaskSummary};
+use penstock_model::{Environment, Phase, RunOutcome, RunRecord, Stage, TaskState};
 
 use super::{Icon, Tone};
 use crate::format;
@@ -28,9 +28,21 @@ pub fn state_look(state: TaskState) -> (Tone, Icon, &'static str) {
         TaskState::Running => (Tone::Good, Icon::Pulse, t("Running")),
         TaskState::Retrying => (Tone::Warn, Icon::Retry, t("Retrying")),
         TaskState::Finishing => (Tone::Accent, Icon::Spinner, t("Finishing")),
+        TaskState::Scheduled => (Tone::Good, Icon::Waiting, t("Scheduled")),
         TaskState::Paused => (Tone::Neutral, Icon::Pause, t("Paused")),
         TaskState::Finished => (Tone::Accent, Icon::Passed, t("Finished")),
         TaskState::Failed => (Tone::Bad, Icon::Failed, t("Failed")),
+    }
+}
+
+/// An open run is stopped unless its task `is_working`.
+pub fn run_look(run: &RunRecord, is_working: bool) -> (Tone, Icon, &'static str) {
+    match run.outcome {
+        RunOutcome::Open if is_working => (Tone::Accent, Icon::Spinner, t("Running")),
+        RunOutcome::Open => (Tone::Neutral, Icon::Pause, t("Paused")),
+        RunOutcome::Succeeded => (Tone::Good, Icon::Passed, t("Succeeded")),
+        RunOutcome::Failed(_) => (Tone::Bad, Icon::Failed, t("Failed")),
+        RunOutcome::Missed => (Tone::Warn, Icon::Alert, t("Missed")),
     }
 }
 
@@ -51,13 +63,14 @@ pub fn labels(task: &TaskSummary) -> AnyView {
     view! { <EnvironmentTag environment=task.environment /> {group} {tags} }.into_any()
 }
 
-/// `source → destination`.
+/// `source → destination`, after the kind unless it is a sync task.
 pub fn route(task: &TaskSummary) -> String {
     let end = |address: &Option<String>| address.clone().unwrap_or_else(|| t("not set").into());
-    if task.source.is_none() && task.destination.is_none() {
-        return t("No servers yet").into();
-    }
-    format!("{} → {}", end(&task.source), end(&task.destination))
+    let ends = match (&task.source, &task.destination) {
+        (None, None) => t("No servers yet").into(),
+        (source, destination) => format!("{} → {}", end(source), end(destination)),
+    };
+    if task.kind == TaskKind::Sync { ends } else { format!("{} · {ends}", format::kind(task.kind)) }
 }
 
 #[component]

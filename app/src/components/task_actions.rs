@@ -1,7 +1,7 @@
 //! The buttons that steer a task, with their confirmations.
 
 use leptos::prelude::*;
-use penstock_model::console::{Command, DdlCounts, TaskSummary, WizardStep};
+use penstock_model::console::{Command, DdlCounts, TaskKind, TaskSummary, WizardStep};
 use penstock_model::{Phase, TaskState};
 
 use super::{Dialog, Icon, Leftovers, Notice, Tone};
@@ -59,6 +59,17 @@ pub fn TaskActions(
     let asks = |asked| Callback::new(move |()| question.set(Some(asked)));
     let streams = task.read_untracked().phases.contains(&Phase::Incremental);
     let can_finish = Signal::derive(move || streams && Command::Finish.applies_to(state.get()));
+    let kind = task.read_untracked().kind;
+    let run_now = Callback::new(move |()| {
+        let asking = api::runs::run_now(id.get_value(), None);
+        request.send(async move {
+            let outcome = ask(asking).await;
+            refresh.try_run(());
+            outcome
+        });
+    });
+    let can_run = Signal::derive(move || task.read().can_run_now());
+    let can_resume = Signal::derive(move || Command::Resume.applies_to(state.get()) && !can_run.get());
     let (leftovers, go) = (expect_context::<Leftovers>(), navigator());
     let clone = Callback::new(move |()| {
         let cloning = api::operations::clone_task(id.get_value());
@@ -108,15 +119,16 @@ pub fn TaskActions(
                     on_confirm=delete
                     on_close
                 >
-                    <p>{deletion_effect(state.get_untracked())}</p>
+                    <p>{deletion_effect(kind, state.get_untracked())}</p>
                 </Dialog>
             }
             .into_any(),
         }
     };
     view! {
+        {button(t("Run now"), Icon::Play, can_run, run_now)}
         {button(t("Pause"), Icon::Pause, applies(Command::Pause), sends(Command::Pause))}
-        {button(t("Resume"), Icon::Play, applies(Command::Resume), sends(Command::Resume))}
+        {button(t("Resume"), Icon::Play, can_resume, sends(Command::Resume))}
         {button(t("Finish"), Icon::Flag, can_finish, asks(Question::Finish))}
         {button(t("Clone"), Icon::Copy, true.into(), clone)}
         {button(t("Delete"), Icon::Trash, true.into(), asks(Question::Delete))}
@@ -143,9 +155,12 @@ fn objects_at_finish(ddl: DdlCounts) -> impl IntoView {
     (triggers, failed, blocked)
 }
 
-fn deletion_effect(state: TaskState) -> &'static str {
+fn deletion_effect(kind: TaskKind, state: TaskState) -> &'static str {
     match state {
         TaskState::Draft => t("The draft is removed. It has changed nothing on either server."),
+        _ if kind.has_runs() => {
+            t("The task stops for good, and its history is removed. What its runs have written stays as it is.")
+        }
         TaskState::Finished => {
             t("Its events, change log and checkpoints are removed. The tables at the destination stay as they are.")
         }

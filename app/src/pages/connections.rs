@@ -170,7 +170,7 @@ fn DeleteDialog(connection: SavedConnection, on_saved: Callback<()>, on_close: C
     };
     view! {
         <Dialog title action=t("Delete connection") danger=true request on_confirm=delete on_close>
-            <p>{t("Tasks that were set up with it keep their own copy, and are not affected.")}</p>
+            <p>{t("Batch jobs use it by its name. Other tasks keep their own copy, and are not affected.")}</p>
         </Dialog>
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use penstock_model::console::{
-    ConnectionForm, ConnectionUse, ConnectionsForm, Connectivity, PasswordInput, SavedConnection, WizardStep,
+    ConnectionForm, ConnectionUse, ConnectionsForm, Connectivity, PasswordInput, SavedConnection, TaskKind, WizardStep,
 };
 use penstock_model::{Check, EventLevel, Outcome, Problem, ServerSummary, TaskDefinition, TaskState};
 use tokio::sync::MutexGuard;
@@ -37,8 +37,12 @@ impl Control {
         let accounts: Vec<_> = heads.iter().map(|head| head.connections().map(ConnectionForm::account)).collect();
         let with_tasks = |connection: SavedConnection| {
             let account = connection.form.account();
-            let users = heads.iter().zip(&accounts).filter(|(_, accounts)| accounts.contains(&account));
-            ConnectionUse { connection, tasks: users.map(|(head, _)| head.link()).collect() }
+            let users = heads.iter().zip(&accounts).filter(|(head, accounts)| match head.form.kind {
+                TaskKind::Job => head.form.job.datasources.iter().any(|names| names.contains(&connection.name)),
+                _ => accounts.contains(&account),
+            });
+            let tasks = users.map(|(head, _)| head.link()).collect();
+            ConnectionUse { connection, tasks }
         };
         Ok(self.saved_connections().await?.into_iter().map(with_tasks).collect())
     }
@@ -67,7 +71,7 @@ impl Control {
         let is_retyped = matches!(&form.password, PasswordInput::Typed(text) if !text.is_empty());
         let (form, password) = self.seal(form, Some((old.form.clone(), old.password))).await?;
         Error::unless_empty(form.field_errors("connection"))?;
-        if is_retyped || form != old.form {
+        if is_retyped || form != (ConnectionForm { database: form.database.clone(), ..old.form }) {
             self.probe(&form, password.as_ref()).await?;
         }
         let is_stored = self.store.put_connection(&ConnectionRecord { id, name, form, password }).await?;
@@ -83,7 +87,7 @@ impl Control {
         Ok(runtime::probe(&form.endpoint(self.vault.unseal(sealed, &form.account())?)).await?)
     }
 
-    /// Tasks hold their own copy of a connection, so none is affected.
+    /// Tasks hold their own copy of a connection, so only batch jobs are affected.
     pub async fn delete_connection(&self, id: i64) -> Result<(), Error> {
         Ok(self.store.delete_connection(id).await?)
     }
@@ -93,6 +97,9 @@ impl Control {
         self.change(id, |control, mut task| async move {
             if !matches!(task.state, TaskState::Paused | TaskState::Failed) {
                 return Err(Error::NotStopped);
+            }
+            if task.form.kind == TaskKind::Job {
+                return Err(Error::WrongKind);
             }
             if form.source.kind != task.form.source_kind() {
                 return Err(Error::field("source.host", "A started task keeps its type of source. Create a new task."));

@@ -12,6 +12,7 @@ use crate::cutover::Guided;
 use crate::data_dir::DataDir;
 use crate::prechecks::LivePrecheck;
 use crate::run::Run;
+use crate::runs::Journal;
 use crate::store::{Store, TaskHead, TaskRecord};
 use crate::topology::Resolver;
 use crate::vault::Vault;
@@ -29,6 +30,7 @@ pub struct Control {
     pub(crate) assessments: ByTask<Arc<Assessed>>,
     pub(crate) verifications: ByTask<Verifying>,
     pub(crate) cutovers: ByTask<Guided>,
+    pub(crate) journals: ByTask<Arc<Journal>>,
     /// How runs ended, until the store has taken it. A full disk fails a task and the store together.
     pub(crate) outcomes: ByTask<(TaskState, Option<Problem>)>,
     pub(crate) resolver: Resolver,
@@ -73,6 +75,7 @@ impl Control {
             assessments: ByTask::default(),
             verifications: ByTask::default(),
             cutovers: ByTask::default(),
+            journals: ByTask::default(),
             outcomes: ByTask::default(),
             resolver: Resolver::default(),
             starting: tokio::sync::Mutex::default(),
@@ -114,6 +117,11 @@ impl Control {
             Some((state, problem)) => TaskRecord { state, problem, ..task },
             None => task,
         })
+    }
+
+    /// For what only a sync task can do.
+    pub(crate) async fn require_sync(&self, id: &str) -> Result<(), Error> {
+        if self.head(id).await?.form.kind.has_runs() { Err(Error::WrongKind) } else { Ok(()) }
     }
 
     /// Cheap, whatever the size of the task.

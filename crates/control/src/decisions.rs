@@ -47,6 +47,7 @@ impl Control {
         checksum: String,
         choice: DdlChoice,
     ) -> Result<(), Error> {
+        self.require_sync(id).await?;
         self.change(id, |control, mut task| async move {
             let items = match task.state {
                 TaskState::Draft => control.assessment(&task).await?.0.items,

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use penstock_model::console::editing::Labels;
 use penstock_model::console::preview::Mistake;
-use penstock_model::console::{Connectivity, FormPart, SettingsForm, TaskForm, TaskSetup, WizardStep};
+use penstock_model::console::{Connectivity, FormPart, SettingsForm, TaskForm, TaskKind, TaskSetup, WizardStep};
 use penstock_model::{DatabaseSummary, FieldError, TaskState};
 use penstock_transform::etl::Script;
 
+use crate::runs::Timetable;
 use crate::store::TaskRecord;
 use crate::{Control, Error, now_ms, runtime};
 
@@ -28,8 +29,29 @@ impl TaskRecord {
         }
     }
 
+    /// The wizard begins again, and a name that nobody chose follows the kind.
+    pub fn set_kind(&mut self, kind: TaskKind) {
+        if kind != self.form.kind {
+            let name = &mut self.form.connections.name;
+            let is_time = |rest: &&str| rest.len() == 15 && rest.bytes().all(|it| it.is_ascii_digit() || it == b'-');
+            if let Some(time) = name.strip_prefix(name_prefix(self.form.kind)).filter(is_time) {
+                *name = format!("{}{time}", name_prefix(kind));
+            }
+            self.form.set_kind(kind);
+            self.reached = kind.first_step();
+        }
+    }
+
     pub fn require_draft(&self) -> Result<(), Error> {
         if self.state == TaskState::Draft { Ok(()) } else { Err(Error::NotADraft) }
+    }
+}
+
+fn name_prefix(kind: TaskKind) -> &'static str {
+    match kind {
+        TaskKind::Sync => "sync-",
+        TaskKind::Scheduled => "migration-",
+        TaskKind::Job => "job-",
     }
 }
 
@@ -39,7 +61,14 @@ pub(crate) fn field_errors(form: &TaskForm) -> Vec<(WizardStep, FieldError)> {
         .map(|mistake| FieldError { field: "etl".into(), message: format!("Mend the script at {mistake}") });
     let zone = runtime::check_time_zone(&form.settings.throttle_for(&form.objects.phases));
     let mut errors = form.field_errors();
-    errors.extend(zone.into_iter().chain(script).map(|error| (WizardStep::Settings, error)));
+    let times = match form.schedule() {
+        Some(schedule) => Timetable::new(schedule).err(),
+        None => Timetable::zone_of(&form.schedule.schedule).err().filter(|_| form.kind.has_runs()),
+    };
+    let is_new = |error: &FieldError| errors.iter().all(|(_, known)| known.field != error.field);
+    errors.extend(times.filter(is_new).map(|error| (WizardStep::Schedule, error)));
+    let settings = zone.into_iter().chain(script).filter(|_| form.kind != TaskKind::Job);
+    errors.extend(settings.map(|error| (WizardStep::Settings, error)));
     errors
 }
 
@@ -59,7 +88,7 @@ impl Control {
     /// Returns the new task's id.
     pub async fn create_draft(&self) -> Result<String, Error> {
         let mut form = TaskForm::default();
-        form.connections.name = Timestamp::now().strftime("sync-%Y%m%d-%H%M%S").to_string();
+        form.connections.name = format!("{}{}", name_prefix(form.kind), Timestamp::now().strftime("%Y%m%d-%H%M%S"));
         let task = TaskRecord::draft(form);
         self.store.put_task(&task).await?;
         Ok(task.id)
@@ -89,19 +118,25 @@ impl Control {
                 FormPart::Mapping(form) => task.form.mapping = form,
                 FormPart::Settings(form) => set_settings(&mut task.form, *form),
                 FormPart::Labels(labels) => task.form.settings.set_labels(labels),
+                FormPart::Kind(kind) => task.set_kind(kind),
+                FormPart::Schedule(form) => task.form.schedule = *form,
+                FormPart::Job { name, job } => {
+                    (task.form.connections.name, task.form.job) = (name, control.storable_job(&task.id, *job).await?);
+                }
             }
             if task.form.settings.labels() != before.settings.labels() {
                 // No precheck stands between these and the start.
                 Error::unless_empty(task.form.settings.labels().field_errors())?;
                 before.settings.set_labels(task.form.settings.labels());
             }
-            if task.form.source_kind() != before.source_kind() {
+            if task.form.source_kind() != before.source_kind() && task.form.kind != TaskKind::Job {
                 task.form.tidy();
                 task.reached = task.reached.min(WizardStep::Objects);
             }
             // A risk was accepted for certain tables and types on certain servers.
             let other_types = task.form.mapping.overrides().ne(before.mapping.overrides());
-            if other_servers || other_types || task.form.objects != before.objects {
+            let other_work = task.form.job != before.job || task.form.method() != before.method();
+            if other_servers || other_types || other_work || task.form.objects != before.objects {
                 task.ignored.clear();
             }
             if other_servers || task.form != before {
@@ -133,10 +168,14 @@ impl Control {
             }
             let errors = field_errors(&task.form).into_iter().filter(|(at, _)| *at == step);
             Error::unless_empty(errors.map(|(_, error)| error).collect())?;
+            if step == WizardStep::Job {
+                control.require_sound_job(&task.id, &task.form.job).await?;
+            }
             if step == WizardStep::Settings {
                 control.require_contacts(&task.form.settings).await?;
             }
-            task.reached = task.reached.max(step.next(task.form.source_kind()).min(WizardStep::Precheck));
+            let next = task.form.kind.step_after(step, task.form.source_kind());
+            task.reached = task.reached.max(next.min(WizardStep::Precheck));
             Ok(control.store.put_task(&task).await?)
         })
         .await

@@ -6,7 +6,7 @@ mod objects;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use penstock_model::console::{SettingsForm, TaskForm};
+use penstock_model::console::{SettingsForm, TaskForm, TaskKind};
 use penstock_model::{Check, EventLevel, Finding, Outcome, Problem, TaskDefinition, TaskState};
 
 use crate::drafts::field_errors;
@@ -50,12 +50,14 @@ impl Control {
                 return Ok(());
             }
             if form.settings.shapes_rows_unlike(&before.settings) {
+                control.require_sync(&task.id).await?;
                 control.require_fit(&task, &form).await?;
             }
             // The form alone, since a run may be storing how it ended.
             control.store.put_form(&task.id, &form).await?;
             control.note(&task.id, EventLevel::Info, format!("Changed the settings: {}.", changed.join(", "))).await;
-            if task.state != TaskState::Finished && form.settings.needs_another_run(&before.settings) {
+            let can_restart = task.state != TaskState::Finished && form.kind != TaskKind::Job;
+            if can_restart && form.settings.needs_another_run(&before.settings) {
                 return control.restart_run(&task.id).await;
             }
             if let Some(run) = control.run(&task.id) {
@@ -94,7 +96,7 @@ impl Control {
     }
 
     /// A run reads its definition when it starts. A task that is not running stays as it is.
-    async fn restart_run(self: &Arc<Self>, id: &str) -> Result<(), Error> {
+    pub(crate) async fn restart_run(self: &Arc<Self>, id: &str) -> Result<(), Error> {
         let Some(run) = self.run(id) else { return Ok(()) };
         run.stop().await;
         // The run may have ended by itself before it was stopped.

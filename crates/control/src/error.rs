@@ -54,6 +54,12 @@ pub enum Error {
     CannotCutOver,
     #[error("The task has not been verified in full since it last started.")]
     NotVerified,
+    #[error("This kind of task cannot do that.")]
+    WrongKind,
+    #[error("A run is under way, or the task is paused.")]
+    CannotRunNow,
+    #[error("The history has no such run, or the run has no dirty rows.")]
+    NoSuchRun,
     #[error("There is no such saved connection.")]
     NoSuchConnection,
     #[error("The {0} has changed since the page showed it.")]
@@ -106,6 +112,9 @@ impl From<Error> for Problem {
             Error::Verifying => ("verifying", "Let it end, or stop it."),
             Error::CannotCutOver => ("cannot-cut-over", "Resume the task, and let its copy end."),
             Error::NotVerified => ("not-verified", "Verify in full first."),
+            Error::WrongKind => ("wrong-kind", "Open the task's page for what it can do."),
+            Error::CannotRunNow => ("cannot-run-now", "Let the run end, or resume the task."),
+            Error::NoSuchRun => ("no-such-run", "Look at the history again."),
             Error::NoSuchConnection => ("no-such-connection", "It may have been deleted. Look at the list again."),
             Error::WrongState(_) => ("wrong-state", "Its state has changed meanwhile. Look at it again."),
             Error::DdlChanged(_) => ("ddl-changed", "Look at it again, and decide anew."),

@@ -1,9 +1,9 @@
 //! What the task list and a task's page show.
 
 use penstock_model::console::{
-    ChartRange, ConnectionForm, DdlCounts, DdlHistory, History, TableQuery, TaskDetail, TaskSummary,
+    ChartRange, DdlCounts, DdlHistory, History, TableQuery, TaskDetail, TaskKind, TaskSummary,
 };
-use penstock_model::{Phase, Progress, TableProgress, TableStage, TaskState};
+use penstock_model::{Phase, Progress, RunsSummary, TableProgress, TableStage, TaskState};
 
 use crate::run::Run;
 use crate::store::TaskHead;
@@ -21,7 +21,7 @@ impl Control {
 
     pub(crate) async fn summary(&self, task: TaskHead) -> Result<TaskSummary, Error> {
         let (progress, run) = (self.progress(&task.id).await?, self.run(&task.id));
-        Ok(summarize(task, &progress, run.as_ref()))
+        Ok(summarize(self.runs_summary(&task), task, &progress, run.as_ref()))
     }
 
     pub async fn history(&self, id: &str, range: ChartRange) -> Result<History, Error> {
@@ -35,7 +35,7 @@ impl Control {
     pub async fn detail(&self, id: &str, query: &TableQuery) -> Result<TaskDetail, Error> {
         let (task, progress, run) = (self.head(id).await?, self.progress(id).await?, self.run(id));
         let connection_retry = self.connection_retry(&task);
-        let summary = summarize(task, &progress, run.as_ref());
+        let summary = summarize(self.runs_summary(&task), task, &progress, run.as_ref());
         let search = query.search.trim().to_lowercase();
         let mut tables = progress.tables;
         tables.retain(|table| search.is_empty() || mentions(table, &search));
@@ -80,21 +80,32 @@ fn mentions(TableProgress { database, table, renamed, .. }: &TableProgress, sear
     format!("{database}.{table}\n{}", renamed.as_deref().unwrap_or_default()).to_lowercase().contains(search)
 }
 
-fn summarize(task: TaskHead, progress: &Progress, run: Option<&Run>) -> TaskSummary {
-    let running = matches!(task.state, TaskState::Running | TaskState::Finishing);
+fn summarize(runs: Option<RunsSummary>, task: TaskHead, progress: &Progress, run: Option<&Run>) -> TaskSummary {
+    let waits = runs.as_ref().is_some_and(|runs| runs.open.is_none() && runs.next_at_ms.is_some());
+    let (kind, running) = (task.form.kind, !waits && matches!(task.state, TaskState::Running | TaskState::Finishing));
     // A finished task stays so while it tries its objects again.
     let retry = progress.retry.clone().filter(|_| running || task.state == TaskState::Finished);
-    let address = |form: &ConnectionForm| (!form.host.trim().is_empty()).then(|| form.address());
+    let address = |side: usize| match (kind, task.connections()[side]) {
+        (TaskKind::Job, _) => Some(task.form.job.datasources[side].join(", ")).filter(|names| !names.is_empty()),
+        (_, form) => (!form.host.trim().is_empty()).then(|| form.address()),
+    };
+    let (source, destination) = (address(0), address(1));
     let (connections, settings, phases) = (&task.form.connections, &task.form.settings, &task.form.objects.phases);
-    let copying = run.filter(|_| running && retry.is_none() && phases.contains(&Phase::Full));
+    let copying = run.filter(|_| running && kind != TaskKind::Job && retry.is_none() && phases.contains(&Phase::Full));
     TaskSummary {
         id: task.id,
-        state: if running && retry.is_some() { TaskState::Retrying } else { task.state },
+        state: match task.state {
+            _ if waits => TaskState::Scheduled,
+            _ if running && retry.is_some() => TaskState::Retrying,
+            state => state,
+        },
+        kind,
+        runs,
         environment: settings.environment,
         group: settings.group.clone(),
         tags: settings.tags.clone(),
-        source: address(&connections.source),
-        destination: address(&connections.destination),
+        source,
+        destination,
         name: connections.name.clone(),
         phases: phases.clone(),
         stage: progress.stage,
@@ -113,8 +124,12 @@ fn summarize(task: TaskHead, progress: &Progress, run: Option<&Run>) -> TaskSumm
         backlog_cap_bytes: settings.tuning.change_log_mb.saturating_mul(1 << 20),
         needed_logs: progress.needed_logs.clone().filter(|_| task.state != TaskState::Finished),
         values_rounded: progress.values_rounded,
-        ddl: DdlCounts::of_progress(&progress.ddl),
-        refused_row: progress.refused_row.clone().filter(|_| task.problem.is_some() || retry.is_some()),
+        // A scheduled migration tells of them in its events, and tries them again at each run.
+        ddl: if kind.has_runs() { DdlCounts::default() } else { DdlCounts::of_progress(&progress.ddl) },
+        refused_row: progress
+            .refused_row
+            .clone()
+            .filter(|_| !kind.has_runs() && (task.problem.is_some() || retry.is_some())),
         rows_skipped: progress.rows_skipped,
         retry,
         problem: task.problem,

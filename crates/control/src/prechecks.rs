@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use penstock_model::console::PrecheckReport;
-use penstock_model::{Check, EventLevel, Finding, Outcome, Problem, TaskDefinition};
+use penstock_model::console::{PrecheckReport, TaskKind};
+use penstock_model::{Check, EventLevel, Finding, Outcome, Problem};
 use tokio::sync::{MutexGuard, watch};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::drafts::field_errors;
 use crate::store::TaskRecord;
-use crate::{Control, Error, now_ms, runtime};
+use crate::{Control, Error, job, now_ms, runtime};
 
 /// A precheck under way. Dropping it calls it off.
 pub(crate) struct LivePrecheck {
@@ -27,26 +28,33 @@ impl Control {
     pub async fn start_precheck(self: &Arc<Self>, id: &str) -> Result<(), Error> {
         self.change(id, |control, mut task| async move {
             task.require_draft()?;
-            Error::unless_empty(task.form.field_errors().into_iter().map(|(_, error)| error).collect())?;
-            let definition = control.definition(&task)?;
+            Error::unless_empty(field_errors(&task.form).into_iter().map(|(_, error)| error).collect())?;
+            let planned = match task.form.kind {
+                TaskKind::Job => job::planned_checks(),
+                _ => [runtime::planned_checks(&control.definition(&task)?), vec![Check::Topology]].concat(),
+            };
             task.precheck = None;
             control.forget_assessment(&task.id);
             control.store.put_task(&task).await?;
-            let planned = [runtime::planned_checks(&definition), vec![Check::Topology]].concat();
-            let report = watch::Sender::new(PrecheckReport { planned, ..PrecheckReport::default() });
-            let work = AbortOnDropHandle::new(tokio::spawn(control.clone().run_precheck(definition, report.clone())));
-            control.prechecks.lock().insert(task.id, LivePrecheck { report, _work: work });
+            let (id, report) =
+                (task.id.clone(), watch::Sender::new(PrecheckReport { planned, ..PrecheckReport::default() }));
+            let work = AbortOnDropHandle::new(tokio::spawn(control.clone().run_precheck(task, report.clone())));
+            control.prechecks.lock().insert(id, LivePrecheck { report, _work: work });
             Ok(())
         })
         .await
     }
 
-    async fn run_precheck(self: Arc<Self>, task: TaskDefinition, report: watch::Sender<PrecheckReport>) {
-        let (id, data_dir, live) = (task.id().to_owned(), self.data_dir.path().to_owned(), report.clone());
-        let control = self.clone();
+    async fn run_precheck(self: Arc<Self>, task: TaskRecord, report: watch::Sender<PrecheckReport>) {
+        let (id, control, live) = (task.id.clone(), self.clone(), report.clone());
         let checking = AbortOnDropHandle::new(tokio::spawn(async move {
             let show = |finding: Finding| live.send_modify(|live| live.findings.push(finding));
-            runtime::precheck(&task, &data_dir, show).await;
+            if task.form.kind == TaskKind::Job {
+                job::check(control.present_job(&task.id, &task.form).await, false, show).await;
+                return Ok(());
+            }
+            let task = control.definition(&task)?;
+            runtime::precheck(&task, control.data_dir.path(), show).await;
             control.check_topology(&task).await.map(show)
         }));
         if let Err(error) = checking.await.unwrap_or_else(|panic| Err(panic.into())) {
@@ -73,7 +81,9 @@ impl Control {
     pub(crate) async fn clear_for_start(&self, task: &mut TaskRecord) -> Result<MutexGuard<'_, ()>, Error> {
         let mut report = task.precheck.clone().ok_or(Error::NoPrecheck)?;
         let starting = self.starting.lock().await;
-        report.replace(self.check_topology(&self.definition(task)?).await?);
+        if task.form.kind != TaskKind::Job {
+            report.replace(self.check_topology(&self.definition(task)?).await?);
+        }
         if report.allows_start(&task.ignored) {
             return Ok(starting);
         }

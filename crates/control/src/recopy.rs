@@ -9,6 +9,7 @@ use crate::{Control, Error};
 impl Control {
     /// The names are the source's. A paused task does it when it is resumed; a failed one is resumed for it.
     pub async fn recopy(self: &Arc<Self>, id: &str, database: String, table: String) -> Result<(), Error> {
+        self.require_sync(id).await?;
         self.change(id, |control, mut task| async move {
             let copies = task.form.objects.phases.contains(&Phase::Full);
             if !copies || matches!(task.state, TaskState::Draft | TaskState::Finished) {

@@ -6,15 +6,17 @@ mod oracle;
 use std::path::{Path, PathBuf};
 
 use penstock_core::{Destination, ErrorKind, Source};
-use penstock_engine::Task;
 pub use penstock_engine::{Ending, Monitor as Handle, Verifier, Wishes};
+use penstock_engine::{Round, Task};
 use penstock_model::{
-    Check, DatabaseKind, DatabaseSummary, Endpoint, FieldError, Finding, Outcome, Problem, ServerSummary, TableMapping,
-    TaskDefinition, Throttle,
+    Check, DatabaseKind, DatabaseSummary, Endpoint, FieldError, Finding, Method, MethodKind, Outcome, Problem,
+    ServerSummary, TableMapping, Tally, TaskDefinition, Throttle,
 };
 use penstock_mysql::{MysqlDestination, MysqlSource};
 use penstock_oracle::OracleSource;
+use penstock_transform::shape::placing;
 
+use crate::runs::{self, Timetable};
 use crate::trials;
 
 const READABLE_FOLDER_CHARS: usize = 48;
@@ -33,10 +35,10 @@ pub(crate) fn destination(task: &TaskDefinition) -> Box<dyn Destination> {
 }
 
 /// An id can be any text, so the name is its harmless part and a checksum of all of it.
-fn task_folder(task: &TaskDefinition, data_dir: &Path) -> PathBuf {
-    let harmless = task.id().chars().filter(|it| it.is_ascii_alphanumeric() || matches!(it, '-' | '_'));
+pub fn task_folder(id: &str, data_dir: &Path) -> PathBuf {
+    let harmless = id.chars().filter(|it| it.is_ascii_alphanumeric() || matches!(it, '-' | '_'));
     let harmless: String = harmless.take(READABLE_FOLDER_CHARS).collect();
-    data_dir.join("tasks").join(format!("{harmless}-{:08x}", crc32fast::hash(task.id().as_bytes())))
+    data_dir.join("tasks").join(format!("{harmless}-{:08x}", crc32fast::hash(id.as_bytes())))
 }
 
 /// The browser has no time zones to check the name against.
@@ -80,12 +82,31 @@ pub fn planned_checks(task: &TaskDefinition) -> Vec<Check> {
         DatabaseKind::Oracle => oracle::planned(task),
     };
     planned.extend(trials::planned_checks(task));
+    planned.extend(timestamp_method(task).iter().flat_map(|_| [Check::TimestampColumns, Check::LateCommits]));
     planned
+}
+
+fn timestamp_method(task: &TaskDefinition) -> Option<&Method> {
+    task.method.as_ref().filter(|method| method.kind == MethodKind::Timestamp)
+}
+
+/// With the databases that a run would write to now.
+pub(crate) fn as_of_now(task: &TaskDefinition) -> TaskDefinition {
+    let zone = task.schedule.as_ref().and_then(|schedule| Timetable::zone_of(schedule).ok());
+    match zone.filter(|_| task.method.as_ref().is_some_and(|method| method.kind == MethodKind::NewDatabase)) {
+        Some(zone) => placing::stamped(task, &placing::stamp(zone.to_datetime(runs::now()))),
+        None => task.clone(),
+    }
+}
+
+pub(crate) fn not_checked(check: Check) -> Finding {
+    Finding::failed(check, "Not checked, because an earlier item failed.", "Mend that item, then precheck again.")
 }
 
 /// Calls `report` once for each planned item, as it is known. Writes nothing to either server.
 /// `data_dir` need not exist yet.
 pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl FnMut(Finding) + Send) {
+    let task = &as_of_now(task);
     let (mut unreported, mut has_objects) = (planned_checks(task), false);
     let mut if_planned = |finding: Finding| {
         has_objects |= finding.check == Check::SelectedObjects && finding.outcome != Outcome::Failed;
@@ -98,16 +119,19 @@ pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl F
         DatabaseKind::Mysql => penstock_mysql::precheck::run(task, &mut if_planned).await,
         DatabaseKind::Oracle => oracle::precheck(task, &mut if_planned).await,
     }
+    if let Some(method) = timestamp_method(task).filter(|_| has_objects) {
+        let source = source(task, &std::env::temp_dir(), &Handle::new().0);
+        for finding in penstock_engine::check_timestamps(task, method, &*source).await {
+            unreported.retain(|check| *check != finding.check);
+            report(finding);
+        }
+    }
     for check in unreported {
         report(match check {
             Check::ChangeLogDisk => disk::change_log_disk(task, data_dir),
             Check::RowFilters if has_objects => trials::check_filters(task).await,
             Check::EtlScript if has_objects => trials::check_script(task).await,
-            _ => Finding::failed(
-                check,
-                "Not checked, because an earlier item failed.",
-                "Mend that item, then precheck again.",
-            ),
+            _ => not_checked(check),
         });
     }
 }
@@ -116,28 +140,51 @@ pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl F
 /// While the destination is out of reach, a task that has run from this folder counts as started: its capture
 /// can go on.
 pub async fn has_started(task: &TaskDefinition, data_dir: &Path) -> Result<bool, Problem> {
-    match destination(task).has_checkpoint(task.id()).await {
-        Err(error) if error.kind() == ErrorKind::Connection && task_folder(task, data_dir).exists() => Ok(true),
+    match destination(task).has_checkpoint(&task.checkpoint_ids()[0]).await {
+        Err(error) if error.kind() == ErrorKind::Connection && task_folder(task.id(), data_dir).exists() => Ok(true),
         answer => Ok(answer?),
     }
 }
 
 /// Removes a stopped task's change log, then its checkpoints at the destination. Replicated tables stay.
 pub async fn forget(task: &TaskDefinition, data_dir: &Path) -> Result<(), Problem> {
-    let folder = task_folder(task, data_dir);
+    remove_folder(task.id(), data_dir).await?;
+    for id in task.checkpoint_ids() {
+        destination(task).remove_checkpoint(&id).await?;
+    }
+    Ok(())
+}
+
+pub(crate) async fn remove_folder(id: &str, data_dir: &Path) -> Result<(), Problem> {
+    let folder = task_folder(id, data_dir);
     match tokio::fs::remove_dir_all(&folder).await {
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
             Err(ErrorKind::Disk.because(format!("{} cannot be removed: {error}", folder.display())).into())
         }
-        _ => Ok(destination(task).remove_checkpoint(task.id()).await?),
+        _ => Ok(()),
     }
 }
 
 /// Starts or resumes a task, and returns when it ends. Faults are retried in here for the task's retry times.
 pub async fn run(task: TaskDefinition, data_dir: PathBuf, handle: Handle) -> Result<Ending, Problem> {
-    let folder = task_folder(&task, &data_dir);
+    let folder = task_folder(task.id(), &data_dir);
     let (source, destination) = (source(&task, &folder, &handle), destination(&task));
     Ok(penstock_engine::run(Task::new(task, source, destination, folder, handle)).await?)
+}
+
+/// One run of a scheduled migration. `None` if it was stopped.
+pub(crate) async fn run_round(
+    task: &TaskDefinition,
+    round: &Round,
+    data_dir: &Path,
+    handle: &Handle,
+) -> Result<Option<Tally>, Problem> {
+    let folder = task_folder(task.id(), data_dir);
+    let connect = |part: TaskDefinition| {
+        let (source, destination) = (source(&part, &folder, handle), destination(&part));
+        Task::new(part, source, destination, folder.clone(), handle.clone())
+    };
+    Ok(penstock_engine::run_round(task, round, &connect).await?)
 }
 
 /// `scratch` is for its temporary files, which hold rows.

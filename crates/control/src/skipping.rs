@@ -25,13 +25,14 @@ fn as_csv(rows: &[SkippedRow]) -> String {
 }
 
 /// A spreadsheet would run it as a formula.
-fn as_text(field: &str) -> String {
+pub(crate) fn as_text(field: &str) -> String {
     if field.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{field}") } else { field.into() }
 }
 
 impl Control {
     /// A failed task is resumed for it.
     pub async fn skip_row(self: &Arc<Self>, id: &str, skip: RowSkip) -> Result<(), Error> {
+        self.require_sync(id).await?;
         self.change(id, |control, mut task| async move {
             if task.state == TaskState::Draft {
                 return Err(Error::NotStarted);

@@ -55,8 +55,14 @@ pub(crate) struct ConnectionRecord {
 pub(crate) struct Store(pub SqlitePool, Parsed);
 
 impl Store {
+    const FILE: &str = "penstock.db";
+
+    pub fn is_in(data_dir: &Path) -> bool {
+        data_dir.join(Self::FILE).exists()
+    }
+
     pub async fn open(data_dir: &Path) -> Result<Self, OpenError> {
-        let path = data_dir.join("penstock.db");
+        let path = data_dir.join(Self::FILE);
         let failed = |cause| OpenError::Store { path: path.clone(), cause };
         let options =
             SqliteConnectOptions::new().filename(&path).create_if_missing(true).journal_mode(SqliteJournalMode::Wal);

@@ -7,7 +7,7 @@ mod tests;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use penstock_model::console::{Command, Reading};
+use penstock_model::console::{Command, Reading, TaskKind};
 use penstock_model::{EventLevel, Problem, Progress, TaskEvent, TaskState};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::MissedTickBehavior;
@@ -49,6 +49,9 @@ impl Control {
             if !command.applies_to(task.state) {
                 return Err(Error::WrongState(command));
             }
+            if command == Command::Finish {
+                control.require_sync(&task.id).await?;
+            }
             let _starting = match command {
                 Command::Start => Some(control.clear_for_start(&mut task).await?),
                 _ => None,
@@ -59,6 +62,9 @@ impl Control {
                 Command::Pause => (TaskState::Paused, "Paused."),
                 Command::Finish => (TaskState::Finishing, "Finishing once the source's latest change has arrived."),
             };
+            if matches!(command, Command::Start | Command::Resume) {
+                control.request_single_run(&task.id, &task.form)?;
+            }
             // The run may have ended by itself since the task was read.
             if !control.store.move_state(&task.id, task.state, state).await? {
                 return Err(Error::WrongState(command));
@@ -91,9 +97,10 @@ impl Control {
             control.stop_run(&task.id).await;
             // The record goes first: a task must never run again once its checkpoints are gone.
             control.store.delete_task(&task.id).await?;
+            control.journals.lock().remove(&task.id);
             tracing::info!(task = task.id, "Deleted.");
-            if task.state == TaskState::Draft {
-                return Ok(None);
+            if task.state == TaskState::Draft || task.form.kind == TaskKind::Job {
+                return Ok(runtime::remove_folder(&task.id, control.data_dir.path()).await.err());
             }
             Ok(control.forget(&task).await.err())
         })
@@ -150,6 +157,10 @@ impl Control {
         let (handle, events) = Handle::new();
         if matches!(state, TaskState::Finishing | TaskState::Finished) {
             handle.finish();
+        }
+        if task.form.kind.has_runs() {
+            let work = self.clone().do_runs(task.id.clone(), handle.clone());
+            return self.supervise(task.id.clone(), handle, events, false, work);
         }
         let (definition, data_dir, steered) = (self.definition(task), self.data_dir.path().to_owned(), handle.clone());
         let work = async move { runtime::run(definition?, data_dir, steered).await };

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use penstock_model::{Endpoint, EndpointError, FieldError, TaskDefinition};
+use penstock_model::{Endpoint, EndpointError, FieldError, Phase, TaskDefinition};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, IntoDeserializer, MapAccess, Visitor};
@@ -101,6 +101,18 @@ pub fn endpoint(url: &str) -> Result<Endpoint, UrlError> {
     Ok(expand(url, &|name| env::var(name))?.parse()?)
 }
 
+/// As [`endpoint`], but a MySQL URL may end in a database.
+pub(crate) fn datasource(url: &str) -> Result<(Endpoint, Option<String>), UrlError> {
+    let (url, mut database) = (filled(url, &|name| env::var(name))?, None);
+    let Ok(mut parts) = url::Url::parse(&url) else { return Ok((checked(url)?.parse()?, None)) };
+    if parts.scheme() != "oracle" && !parts.path().contains('@') {
+        let name = percent_encoding::percent_decode_str(parts.path().trim_matches('/')).decode_utf8_lossy();
+        database = Some(name.into_owned()).filter(|name| !name.is_empty());
+        parts.set_path("");
+    }
+    Ok((checked(parts.into())?.parse()?, database))
+}
+
 /// The task as a file, with a variable in place of each password.
 pub fn text(task: &TaskDefinition) -> serde_json::Result<String> {
     let text = with_variable(&serde_json::to_string_pretty(task)?, "source", &task.source);
@@ -129,9 +141,13 @@ pub(crate) fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, 
     if errors.is_empty() { Ok(task) } else { Err(TaskFileError::Fields(errors)) }
 }
 
+fn expand(template: &str, variables: Variables) -> Result<String, UrlError> {
+    checked(filled(template, variables)?)
+}
+
 /// A value may hold any character in the user, the password or an option, because there it is percent-encoded.
 /// Elsewhere it stands as it is, so that a variable can hold `host:port` or the whole URL.
-fn expand(template: &str, variables: Variables) -> Result<String, UrlError> {
+fn filled(template: &str, variables: Variables) -> Result<String, UrlError> {
     let (mut url, mut rest, mut in_options) = (String::new(), template, false);
     while let Some((literal, variable)) = rest.split_once("${") {
         let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -150,7 +166,10 @@ fn expand(template: &str, variables: Variables) -> Result<String, UrlError> {
         }
         rest = after;
     }
-    url.push_str(rest);
+    Ok(url + rest)
+}
+
+fn checked(url: String) -> Result<String, UrlError> {
     use EndpointError::{Malformed, NoUser, UnknownScheme};
     match url.parse::<Endpoint>() {
         Err(Malformed(_) | NoUser | UnknownScheme) if is_meant_for_oracle(&url) => Err(UrlError::NotOracleUrl),
@@ -177,7 +196,12 @@ impl<'de> Visitor<'de> for TaskVisitor<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<TaskDefinition, A::Error> {
-        TaskDefinition::deserialize(MapAccessDeserializer::new(TaskFields { fields, variables: self.0, at_url: false }))
+        let mut fields = TaskFields { fields, variables: self.0, at_url: false, has_phases: false };
+        let mut task = TaskDefinition::deserialize(MapAccessDeserializer::new(&mut fields))?;
+        if task.method.is_some() && !fields.has_phases {
+            task.phases = Phase::WITHOUT_STREAM.into();
+        }
+        Ok(task)
     }
 }
 
@@ -185,6 +209,7 @@ struct TaskFields<'a, A> {
     fields: A,
     variables: Variables<'a>,
     at_url: bool,
+    has_phases: bool,
 }
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for TaskFields<'_, A> {
@@ -192,6 +217,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for TaskFields<'_, A> {
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
         let Some(key) = self.fields.next_key::<String>()? else { return Ok(None) };
+        self.has_phases |= key == "phases";
         self.at_url = URL_FIELDS.contains(&key.as_str());
         seed.deserialize(key.into_deserializer()).map(Some)
     }

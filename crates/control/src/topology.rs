@@ -10,7 +10,9 @@ mod tests;
 
 use std::collections::HashMap;
 
-use penstock_model::console::{ConnectionForm, RetryTime, TaskSummary, Topology, TopologyServer, TopologyTask};
+use penstock_model::console::{
+    ConnectionForm, RetryTime, TaskKind, TaskSummary, Topology, TopologyServer, TopologyTask,
+};
 use penstock_model::{Endpoint, Finding, RetrySettings, Secret, TaskDefinition, TaskState};
 
 use self::flow::Route;
@@ -74,7 +76,7 @@ impl Control {
         let own = [task.source.clone(), task.destination.clone()];
         let ends =
             self.resolver.number(std::iter::once(own).chain(others.iter().map(TaskHead::endpoints)).collect()).await;
-        let mut own = Route { task: task.clone(), ends: ends[0], known_tables: Vec::new() };
+        let mut own = Route { task: runtime::as_of_now(task), ends: ends[0], known_tables: Vec::new() };
         if ends[1..].iter().any(|other| other[1] == own.ends[1]) && task.objects.iter().any(|it| it.is_whole()) {
             // A source that does not answer fails its own item, and leaves an alert here.
             for database in runtime::browse(&task.source).await.unwrap_or_default() {
@@ -85,7 +87,7 @@ impl Control {
         for (other, &ends) in others.iter().zip(&ends[1..]) {
             let tables = if ends[1] == own.ends[1] { self.progress(&other.id).await?.tables } else { Vec::new() };
             routes.push(Route {
-                task: other.form.definition(&other.id, Secret::default(), Secret::default()),
+                task: runtime::as_of_now(&other.form.definition(&other.id, Secret::default(), Secret::default())),
                 ends,
                 known_tables: tables.into_iter().map(|it| (it.database, it.table)).collect(),
             });
@@ -111,10 +113,12 @@ impl Control {
         Ok(())
     }
 
-    /// Oldest first, so that a new task leaves the others' places in the graph alone.
+    /// Oldest first, so that a new task leaves the others' places in the graph alone. A batch job has no
+    /// servers of its own.
     async fn unfinished_tasks(&self) -> Result<Vec<TaskHead>, Error> {
         let heads = self.heads(None).await?.into_iter().rev();
-        Ok(heads.filter(|head| !matches!(head.state, TaskState::Draft | TaskState::Finished)).collect())
+        let is_under_way = |head: &TaskHead| !matches!(head.state, TaskState::Draft | TaskState::Finished);
+        Ok(heads.filter(|head| is_under_way(head) && head.form.kind != TaskKind::Job).collect())
     }
 }
 

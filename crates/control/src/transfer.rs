@@ -1,12 +1,12 @@
 //! Cloning a task, and its way to and from a task file.
 
-use penstock_model::console::{TaskForm, WizardStep};
+use penstock_model::console::{JobForm, TaskForm, TaskKind, WizardStep};
 use penstock_model::{EventLevel, Secret, TaskDefinition};
 use serde_json::Value;
 
 use crate::store::TaskRecord;
 use crate::task_file::{self, TaskFileError};
-use crate::{Control, Error};
+use crate::{Control, Error, job};
 
 const FILE_FIELD: &str = "file";
 /// Leaves room for the suffix within the limit of a name.
@@ -28,7 +28,20 @@ impl Control {
 
     /// Returns the id of a draft with the file's settings. It is a task of its own, whatever id the file has.
     pub async fn import_task(&self, text: &str) -> Result<String, Error> {
+        if job::is_script(text) {
+            return self.import_job(text).await;
+        }
         self.draft_from(read_without_environment(text)?, "Imported from a task file.").await
+    }
+
+    async fn import_job(&self, text: &str) -> Result<String, Error> {
+        let mut task = self.task(&self.create_draft().await?).await?;
+        task.set_kind(TaskKind::Job);
+        let script = Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+        task.form.job = self.storable_job(&task.id, JobForm { script, ..JobForm::default() }).await?;
+        self.store.put_task(&task).await?;
+        self.note(&task.id, EventLevel::Info, "Imported from a job's script.").await;
+        Ok(task.id)
     }
 
     pub(crate) async fn draft_from(&self, task: TaskDefinition, origin: &str) -> Result<String, Error> {
@@ -41,10 +54,13 @@ impl Control {
         Ok(task.id)
     }
 
-    /// The task's name, and a file for `penstock run`. It has no id, so that running it never takes over the
+    /// The task's name, and a file for `penstock run` or `penstock job`. It has no id, so that running it never takes over the
     /// checkpoint of the console's task.
     pub async fn export_task(&self, id: &str) -> Result<(String, String), Error> {
         let mut form = TaskForm::clone(&self.head(id).await?.form);
+        if form.kind == TaskKind::Job {
+            return Ok((form.connections.name.clone(), format!("{}\n", form.job.text().trim_end())));
+        }
         form.forget_its_past();
         let task = form.definition(id, Secret::default(), Secret::default());
         Error::unless_empty(task.field_errors())?;

@@ -34,6 +34,7 @@ impl Control {
     }
 
     pub async fn start_verification(self: &Arc<Self>, id: &str, repair: bool) -> Result<(), Error> {
+        self.require_sync(id).await?;
         self.change(id, move |control, task| async move {
             control.verify(&task, move |verifier, script| async move {
                 verifier.run(Wishes { repair, script: Some(script), only: None }).await;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use penstock_model::BinlogPosition;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Charset, ForeignKey, Inspector, Result, Row, RowChange, SourceObject, Statement, Table, TableDefinition, TableName,
@@ -104,6 +105,14 @@ pub enum Occupancy {
     Filled,
 }
 
+/// Three names of a table that is replaced as a whole.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Swap {
+    pub loaded: TableName,
+    pub live: TableName,
+    pub retired: TableName,
+}
+
 /// What a table that is translated for this destination can use.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DestinationTraits {
@@ -112,6 +121,8 @@ pub struct DestinationTraits {
     pub has_checks: bool,
     /// A TEXT or BLOB column can have a default, in parentheses.
     pub has_expression_defaults: bool,
+    /// A table cannot move to another database.
+    pub renames_only_in_place: bool,
 }
 
 #[async_trait]
@@ -172,6 +183,15 @@ pub trait DestinationSession: Send {
 
     /// Does nothing if it exists.
     async fn create_database(&mut self, name: &str, charset: &Charset) -> Result<()>;
+
+    async fn has_database(&mut self, name: &str) -> Result<bool>;
+
+    /// Does nothing if it does not exist.
+    async fn drop_database(&mut self, name: &str) -> Result<()>;
+
+    /// In one step, each loaded table takes the place of the live one, which is retired. Passes over those that have
+    /// been swapped. The retired tables' databases must exist.
+    async fn swap_tables(&mut self, swaps: &[Swap]) -> Result<()>;
 
     /// Creates a transactional table without its foreign keys. Does nothing if it exists.
     async fn create_table(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()>;

@@ -47,6 +47,10 @@ pub enum ErrorKind {
     TaskChanged,
     /// The names, columns, filter or script that the user chose do not fit a table.
     SettingsMismatch,
+    /// A batch job's reader and writer do not fit together.
+    JobInvalid,
+    ReplicaBehind,
+    TooManyDirtyRows,
     Fenced,
     CheckpointUnusable,
     Disk,
@@ -163,6 +167,14 @@ impl ErrorKind {
             Self::SettingsMismatch => {
                 ("settings-mismatch", "Change the table's settings or the ETL script, then start the task again.")
             }
+            Self::JobInvalid => ("job-invalid", "Mend the job's script. Nothing was written."),
+            Self::ReplicaBehind => {
+                ("replica-behind", "Let the replica catch up, read from the primary, or raise slaveDelayLimit.")
+            }
+            Self::TooManyDirtyRows => (
+                "dirty-rows",
+                "Look at the dirty rows, then mend their cause or raise errorLimit. The rows written so far stay.",
+            ),
             Self::Fenced => ("fenced", "Run a task in one place only. Stop the other runner before you resume here."),
             Self::CheckpointUnusable => (
                 "checkpoint-unusable",

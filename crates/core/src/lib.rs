@@ -7,6 +7,7 @@ mod error;
 mod failpoint;
 mod filter;
 mod inspector;
+mod job;
 mod object;
 mod position;
 mod selection;
@@ -17,17 +18,19 @@ mod value;
 pub use catalog::{Catalog, TableFate};
 pub use change::{Address, RowChange, RowChanges, SchemaChange, SchemaChangeKind, SessionSettings, Statement};
 pub use destination::{
-    Claim, Destination, DestinationSession, DestinationTraits, Edit, Fit, Indexes, Occupancy, Target, Write, WriteKind,
+    Claim, Destination, DestinationSession, DestinationTraits, Edit, Fit, Indexes, Occupancy, Swap, Target, Write,
+    WriteKind,
 };
 pub use error::{Error, ErrorKind, Result, RetryClass};
 pub use failpoint::{failpoint, is_forced};
 pub use filter::{FilterCases, FilterPart, RowFilter};
 pub use inspector::{Inspector, SchemaFindings, Share};
+pub use job::{JobDestination, JobSource, KeyRange, QuerySession, Reception, ReplicaDelay, RowWriter};
 pub use object::{Objects, SourceObject, checksum};
 pub use position::{Bookmark, Position};
 pub use selection::Selection;
 pub use source::{
-    Bound, ChangeSink, Head, History, Observer, Slice, Source, SourceSession, Survey, TransactionId, gather,
+    Bound, ChangeSink, Head, History, Observer, Since, Slice, Source, SourceSession, Survey, TransactionId, gather,
 };
 pub use table::{
     Charset, Column, ColumnType, ForeignKey, Key, KeyKind, KeyPart, Origin, ReferentialAction, Table, TableDefinition,

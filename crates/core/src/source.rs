@@ -1,6 +1,7 @@
 //! The contract of a source. A connector with a blocking driver runs it on a thread behind these calls.
 
 use std::convert::Infallible;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use penstock_model::{EventLevel, NeededLogs};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
 use crate::{
-    Bookmark, Catalog, Objects, Position, Result, Row, RowChanges, RowFilter, SchemaChange, Selection, Table,
+    Bookmark, Catalog, DateTime, Objects, Position, Result, Row, RowChanges, RowFilter, SchemaChange, Selection, Table,
     TableDefinition, TableName, Value,
 };
 
@@ -20,6 +21,14 @@ pub type Bound = Vec<Value>;
 pub struct Slice {
     pub after: Option<Bound>,
     pub through: Option<Bound>,
+}
+
+/// The rows whose timestamp is this or later, and those that have none.
+#[derive(Clone, Copy, Debug)]
+pub struct Since {
+    /// By its place in the layout.
+    pub column: usize,
+    pub moment: DateTime,
 }
 
 /// The selected objects at the start of a task.
@@ -105,6 +114,21 @@ pub trait SourceSession: Send {
         filter: Option<&RowFilter>,
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()>;
+
+    /// As [`Self::read`] does, in one query that can use an index on the timestamp.
+    async fn read_since(
+        &mut self,
+        table: &Table,
+        since: Since,
+        filter: Option<&RowFilter>,
+        batches: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()>;
+
+    /// The greatest value of a timestamp column that is not in the future by the server's clock.
+    async fn latest(&mut self, table: &Table, column: usize) -> Result<Option<DateTime>>;
+
+    /// The age of the oldest open transaction or statement. `None` if this account or server cannot tell.
+    async fn oldest_open(&mut self) -> Result<Option<Duration>>;
 
     /// The rows that the server finds under these values of the table's identity.
     async fn read_keys(&mut self, table: &Table, keys: &[Row], batches: mpsc::Sender<Vec<Row>>) -> Result<()>;

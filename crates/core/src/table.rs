@@ -106,6 +106,19 @@ pub struct Column {
 }
 
 impl Column {
+    /// A query's result, which says no more of it.
+    pub fn of_result(name: impl Into<String>, kind: ColumnType, charset: Option<&str>) -> Self {
+        Self {
+            name: name.into(),
+            declared: format!("{kind:?}"),
+            kind,
+            charset: charset.map(|name| Charset { name: name.into(), collation: None }),
+            nullable: true,
+            generated: false,
+            zone_dependent: false,
+        }
+    }
+
     pub fn charset_name(&self) -> Option<&str> {
         self.charset.as_ref().map(|charset| charset.name.as_str())
     }

@@ -41,6 +41,24 @@ pub struct DateTime {
     pub microsecond: u32,
 }
 
+impl DateTime {
+    /// `None` for a day that the calendar lacks.
+    pub fn civil(self) -> Option<jiff::civil::DateTime> {
+        let [month, day, hour, minute, second] =
+            [self.month, self.day, self.hour, self.minute, self.second].map(u8::cast_signed);
+        let nanosecond = i32::try_from(self.microsecond).ok()?.checked_mul(1000)?;
+        jiff::civil::DateTime::new(self.year.cast_signed(), month, day, hour, minute, second, nanosecond).ok()
+    }
+
+    /// `None` before the year 0. What is finer than a microsecond is cut.
+    pub fn of_civil(civil: jiff::civil::DateTime) -> Option<Self> {
+        let [month, day, hour, minute, second] =
+            [civil.month(), civil.day(), civil.hour(), civil.minute(), civil.second()].map(i8::cast_unsigned);
+        let microsecond = civil.subsec_nanosecond().cast_unsigned() / 1000;
+        Some(Self { year: civil.year().try_into().ok()?, month, day, hour, minute, second, microsecond })
+    }
+}
+
 /// Floats compare by their bits, so that equal means "stored alike".
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Stored<'a> {

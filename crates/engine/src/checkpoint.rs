@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::ahead::{Ahead, Mark};
 use crate::objects::ObjectRecord;
 use crate::record::{Counters, DoneSlice, TableRecord, TableState};
+use crate::rounds::Ledger;
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 pub(crate) const WRITER_PREFIX: &str = "writer/";
@@ -59,6 +60,7 @@ pub(crate) enum Entry {
     Handover(Handover),
     Skipped(SkippedRow),
     Writer(usize, Mark),
+    Ledger(Ledger),
 }
 
 fn table_prefix(name: &TableName) -> String {
@@ -84,6 +86,7 @@ impl Entry {
             Self::Databases(_) => "databases".into(),
             Self::Intent(_) => "intent".into(),
             Self::Finished => "finished".into(),
+            Self::Ledger(_) => "ledger".into(),
             Self::Handover(_) => "handover".into(),
             Self::Skipped(row) => skipped_name(row),
             Self::Writer(number, _) => format!("{WRITER_PREFIX}{number}"),
@@ -115,6 +118,7 @@ pub(crate) struct Checkpoint {
     is_finished: bool,
     handover: Option<Handover>,
     skipped: BTreeMap<String, SkippedRow>,
+    ledger: Ledger,
     ahead: Ahead,
     has_changed_ahead: bool,
     edits: Vec<Edit>,
@@ -151,12 +155,14 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
-    fn absorb(&mut self, entry: Entry) {
+    /// Unlike [`Self::put`], it leaves nothing to commit.
+    pub fn absorb(&mut self, entry: Entry) {
         match entry {
             Entry::Header(header) => self.header = header,
             Entry::Applied(bookmark) => self.applied = Some(bookmark),
             Entry::Databases(databases) => self.databases = databases,
             Entry::Intent(intent) => self.intent = intent,
+            Entry::Ledger(ledger) => self.ledger = ledger,
             Entry::Finished => self.is_finished = true,
             Entry::Handover(handover) => self.handover = Some(handover),
             Entry::Skipped(row) => drop(self.skipped.insert(skipped_name(&row), row)),
@@ -254,6 +260,10 @@ impl Checkpoint {
     /// By their ids.
     pub fn objects(&self) -> &BTreeMap<String, ObjectRecord> {
         &self.objects
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
     }
 
     pub fn is_finished(&self) -> bool {

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::table::TableCopy;
 use self::worker::Worker;
-pub(crate) use self::writing::as_copied;
+pub(crate) use self::writing::{as_copied, paced};
 use crate::checkpoint::Checkpoint;
 use crate::record::TableState;
 use crate::task::Attempt;

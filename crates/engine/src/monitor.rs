@@ -8,7 +8,7 @@ use penstock_changelog::ChangeLog;
 use penstock_core::{Observer, Result, TableName};
 use penstock_model::{
     DdlItem, DdlOutcome, DdlProgress, DdlState, EventLevel, NeededLogs, Progress, RefusedRow, Retry, SkippedRow, Stage,
-    TableProgress, TaskEvent, Throttle,
+    TableProgress, TableStage, TaskEvent, Throttle,
 };
 use penstock_transform::shape::Rules;
 use tokio::sync::mpsc;
@@ -120,6 +120,22 @@ impl Monitor {
         self.finishing.cancel();
     }
 
+    /// For a task whose work comes in runs, before each.
+    pub fn begin_anew(&self) {
+        let mut state = self.state();
+        (state.stage, state.refused_row) = (Stage::Connecting, None);
+        state.tables.clear();
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stopping.is_cancelled()
+    }
+
+    /// Returns once [`Self::stop`] has been called.
+    pub async fn stopped(&self) {
+        self.stopping.cancelled().await;
+    }
+
     /// Whether both are of one run.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.state, &other.state)
@@ -180,7 +196,7 @@ impl Monitor {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn event(&self, level: EventLevel, message: impl Into<String>) {
+    pub fn event(&self, level: EventLevel, message: impl Into<String>) {
         // A run does not depend on anyone listening.
         let _ = self.events.send(TaskEvent { at_ms: now_ms(), level, message: message.into(), ddl: None });
     }
@@ -261,6 +277,15 @@ impl Monitor {
             Ok(_) => self.state().table_ddl.retain(|id, shown| *id != item.id || shown.state != DdlState::Blocking),
         }
         outcome
+    }
+
+    /// For a table that is in no checkpoint. It starts from no rows.
+    pub(crate) fn show_waiting(&self, name: &TableName) {
+        let mut state = self.state();
+        let renamed = state.rules.as_ref().map(|rules| rules.destination(name)).filter(|it| it != name);
+        let (TableName { database, table }, renamed) = (name.clone(), renamed.map(|name| name.to_string()));
+        let progress = TableProgress { database, table, stage: TableStage::Created, renamed, ..Default::default() };
+        state.tables.insert(name.clone(), progress);
     }
 
     pub(crate) fn table(&self, name: &TableName, change: impl FnOnce(&mut TableProgress)) {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use penstock_core::{DestinationSession, ErrorKind, Result, SourceObject, TableName, checksum};
-use penstock_model::{DdlProgress, DdlState, EventLevel, ExistingTables, ObjectKind, Phase};
+use penstock_model::{DdlProgress, DdlState, EventLevel, ExistingTables, MethodKind, ObjectKind, Phase};
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::{Checkpoint, Entry};
@@ -56,6 +56,10 @@ fn has_objects(task: &Task) -> bool {
 /// As the destination is to have them.
 async fn read(attempt: &Attempt, checkpoint: &Checkpoint) -> Result<Vec<SourceObject>> {
     let mut objects = attempt.source().await?.objects(&attempt.task.selection).await?.carried;
+    // They would fire on the rows of later runs.
+    if attempt.task.definition.method.as_ref().is_some_and(|method| method.kind != MethodKind::NewDatabase) {
+        objects.retain(|object| object.kind != ObjectKind::Trigger);
+    }
     let layouts = checkpoint.tables().values().filter_map(|record| record.layout.as_ref());
     attempt.task.rules.reshape_objects(&mut objects, layouts);
     Ok(objects)
@@ -100,6 +104,16 @@ impl<'a> Objects<'a> {
         }
         self.create_missing().await?;
         Ok(is_settled)
+    }
+
+    /// For a destination that the user may have cleared since.
+    pub async fn forget_missing(&mut self) -> Result<()> {
+        for record in Vec::from_iter(self.checkpoint.objects().values().cloned()) {
+            if record.presence != Presence::Absent && !self.destination.has_object(&record.object).await? {
+                self.set(&record, Presence::Absent);
+            }
+        }
+        Ok(())
     }
 
     /// A view follows its source late, so it may still have a name that a table is about to take.

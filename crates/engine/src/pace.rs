@@ -26,10 +26,15 @@ struct Settings {
     /// `None` until the run or its owner has given one.
     throttle: Option<Throttle>,
     class_rows_per_second: Option<u32>,
+    /// A batch job's rows and bytes, in place of the throttle.
+    job: Option<[Option<f64>; 2]>,
 }
 
 impl Settings {
     fn per_second(&self, limit: Limit) -> Option<f64> {
+        if let Some([rows, bytes]) = self.job {
+            return if matches!(limit, Limit::CopyRows) { rows } else { bytes };
+        }
         let throttle = self.throttle.as_ref()?;
         let (rate, unit) = match limit {
             Limit::CopyQueries => (throttle.copy_queries_per_second, 1.0),
@@ -57,6 +62,10 @@ impl Pace {
             settings.throttle.get_or_insert_with(|| throttle.clone());
             settings.class_rows_per_second = class_rows_per_second;
         });
+    }
+
+    pub fn begin_job(&self, rows_per_second: Option<f64>, bytes_per_second: Option<f64>) {
+        self.settings.send_modify(|settings| settings.job = Some([rows_per_second, bytes_per_second]));
     }
 
     pub fn set(&self, throttle: Throttle) {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use penstock_core::{
-    Charset, DestinationSession, Edit, ForeignKey, Indexes, Occupancy, Result, Row, SourceObject, Statement,
+    Charset, DestinationSession, Edit, ForeignKey, Indexes, Occupancy, Result, Row, SourceObject, Statement, Swap,
     TableDefinition, TableName, Target, Write,
 };
 use penstock_transform::shape::Rules;
 
-/// Targets, foreign keys, statements and objects must already be as the destination is to have them.
+/// Targets, foreign keys, statements, objects, swaps, and databases to find or drop must already be as the destination is to have them.
 pub(crate) struct Renaming {
     pub inner: Box<dyn DestinationSession>,
     pub rules: Arc<Rules>,
@@ -63,6 +63,18 @@ impl DestinationSession for Renaming {
     async fn create_database(&mut self, name: &str, charset: &Charset) -> Result<()> {
         let chosen = self.rules.settings.charset.clone().map(|name| Charset { name, collation: None });
         self.inner.create_database(&self.rules.database(name), chosen.as_ref().unwrap_or(charset)).await
+    }
+
+    async fn has_database(&mut self, name: &str) -> Result<bool> {
+        self.inner.has_database(name).await
+    }
+
+    async fn drop_database(&mut self, name: &str) -> Result<()> {
+        self.inner.drop_database(name).await
+    }
+
+    async fn swap_tables(&mut self, swaps: &[Swap]) -> Result<()> {
+        self.inner.swap_tables(swaps).await
     }
 
     async fn create_table(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()> {

@@ -14,6 +14,7 @@ const JOBS_PER_SESSION: usize = 10;
 pub(crate) struct Queue {
     next: AtomicUsize,
     length: usize,
+    most_sessions: usize,
 }
 
 impl Queue {
@@ -26,7 +27,12 @@ impl Queue {
     }
 
     pub fn new(length: usize) -> Self {
-        Self { next: AtomicUsize::new(0), length }
+        Self { next: AtomicUsize::new(0), length, most_sessions: length.div_ceil(JOBS_PER_SESSION) }
+    }
+
+    /// Each is worth a session.
+    pub fn of_long_jobs(length: usize) -> Self {
+        Self { most_sessions: length, ..Self::new(length) }
     }
 
     /// Gathers what the workers return. Each opens its own sessions, and takes jobs until none is left.
@@ -35,7 +41,7 @@ impl Queue {
         Worker: Future<Output = Result<Vec<T>, Error>>,
     {
         let workers = (0..task.copy_workers()).take_while(|&number| task.monitor.pace.admits(number));
-        let workers: Vec<_> = workers.take(self.length.div_ceil(JOBS_PER_SESSION)).map(|_| worker()).collect();
+        let workers: Vec<_> = workers.take(self.most_sessions).map(|_| worker()).collect();
         Ok(try_join_all(workers).await?.into_iter().flatten().collect())
     }
 }

@@ -48,6 +48,14 @@ pub enum Check {
     RowFilters,
     EtlScript,
     Topology,
+    RunDatabases,
+    Swap,
+    TimestampColumns,
+    LateCommits,
+    JobScript,
+    JobReader,
+    JobWriter,
+    JobColumns,
 }
 
 impl Check {
@@ -95,6 +103,14 @@ impl Check {
             Self::RowFilters => "Row filters",
             Self::EtlScript => "ETL script",
             Self::Topology => "Topology",
+            Self::RunDatabases => "Names and number of databases",
+            Self::Swap => "Tables can be swapped",
+            Self::TimestampColumns => "Timestamp columns and keys",
+            Self::LateCommits => "Transactions that commit late",
+            Self::JobScript => "Job script",
+            Self::JobReader => "Reader",
+            Self::JobWriter => "Writer",
+            Self::JobColumns => "Columns by position",
         }
     }
 }

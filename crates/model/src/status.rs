@@ -13,6 +13,8 @@ pub enum TaskState {
     Retrying,
     /// Running until the source's latest change has arrived.
     Finishing,
+    /// Running, and waiting for the next time of its schedule.
+    Scheduled,
     Paused,
     Finished,
     Failed,

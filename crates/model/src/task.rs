@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AlertSettings, BinlogPosition, DatabaseSelection, DdlDecision, Endpoint, InstanceClass, MergeSettings,
-    OracleSettings, PolardbxSettings, Recopy, RowSkip, Throttle,
+    AlertSettings, BinlogPosition, DatabaseSelection, DdlDecision, Endpoint, InstanceClass, MergeSettings, Method,
+    OracleSettings, PolardbxSettings, Recopy, RowSkip, Schedule, Throttle,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +19,11 @@ pub struct TaskDefinition {
     #[serde(default = "all_phases")]
     pub phases: Vec<Phase>,
     pub objects: Vec<DatabaseSelection>,
+    /// With `method`, it makes the task a scheduled migration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Schedule>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<Method>,
     #[serde(default)]
     pub existing_tables: ExistingTables,
     #[serde(default)]
@@ -92,6 +97,8 @@ impl TaskDefinition {
             destination,
             phases: all_phases(),
             objects,
+            schedule: None,
+            method: None,
             existing_tables: ExistingTables::default(),
             consistency: Consistency::default(),
             retry: RetrySettings::default(),
@@ -119,6 +126,14 @@ impl TaskDefinition {
         self.id.as_deref().unwrap_or(&self.name)
     }
 
+    /// A scheduled migration has two: its ledger's, and then that of the copy which is under way.
+    pub fn checkpoint_ids(&self) -> Vec<String> {
+        match self.method {
+            Some(_) => ["runs", "run"].map(|part| format!("{}/{part}", self.id())).into(),
+            None => vec![self.id().into()],
+        }
+    }
+
     pub fn has(&self, phase: Phase) -> bool {
         self.phases.contains(&phase)
     }
@@ -134,6 +149,7 @@ pub enum Phase {
 
 impl Phase {
     pub const ALL: [Self; 3] = [Self::Schema, Self::Full, Self::Incremental];
+    pub const WITHOUT_STREAM: [Self; 2] = [Self::Schema, Self::Full];
 }
 
 /// What to do about a selected table that the destination already has.

@@ -4,6 +4,7 @@ mod ddl;
 mod objects;
 mod oracle;
 mod polardbx;
+mod schedule;
 mod settings;
 
 use std::fmt::Display;
@@ -65,6 +66,7 @@ impl TaskDefinition {
         settings::check_settings(self, &mut errors);
         oracle::check_settings(self, &mut errors);
         polardbx::check_settings(self, &mut errors);
+        schedule::check_schedule(self, &mut errors);
         ddl::check_decisions(&self.ddl, &mut errors);
         errors.0
     }
@@ -133,7 +135,7 @@ mod tests {
 
     use super::*;
 
-    fn faulty_fields(settings: serde_json::Value) -> Vec<String> {
+    pub(super) fn faulty_fields(settings: serde_json::Value) -> Vec<String> {
         let mut task = json!({
             "name": "shop", "source": "mysql://a@one", "destination": "mysql://a@two", "objects": [{"database": "shop"}]
         });

@@ -46,6 +46,10 @@ impl Fields {
         String::from_utf8_lossy(self.bytes(index)).into()
     }
 
+    pub fn is_null(&self, index: usize) -> bool {
+        self.0.get(index).is_none_or(Option::is_none)
+    }
+
     pub fn number<T: FromStr>(&self, index: usize) -> Option<T> {
         self.text(index).parse().ok()
     }
@@ -246,6 +250,22 @@ impl Connection {
 
     pub async fn run(&mut self, sql: &str) -> Result<()> {
         self.rows(sql).await.map(drop)
+    }
+
+    /// For the user's own text. It reads every statement's result, and so its error.
+    pub async fn run_all(&mut self, sql: &str) -> Result<()> {
+        let ran = self.server.answer(self.conn.as_mut().ok_or_else(given_away)?.query_drop(sql)).await;
+        ran.map_err(|failure| self.server.error(&failure))
+    }
+
+    /// So that parallel writers do not wait for each other. A statement binlog rules it out.
+    pub async fn avoid_gap_locks(&mut self) -> Result<()> {
+        if self.server.is_polardbx()
+            || self.row("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'").await?.number(0) != Some(1)
+        {
+            self.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED").await?;
+        }
+        Ok(())
     }
 
     /// `None` if this server does not have the variable.

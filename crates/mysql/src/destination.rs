@@ -12,6 +12,7 @@ mod pipeline;
 mod schema;
 pub(crate) mod session;
 mod statements;
+mod swap;
 mod triggers;
 
 use async_trait::async_trait;
@@ -20,10 +21,13 @@ use penstock_core::{
 };
 use penstock_model::{BinlogPosition, Endpoint, TaskDefinition};
 
+pub(crate) use self::binding::Binding;
 use self::checkpoints::Checkpoints;
 use self::dialect::Wishes;
 use self::inspector::Inspection;
+pub(crate) use self::pipeline::Script;
 use self::session::Session;
+pub(crate) use self::statements::put_rows;
 use crate::connection::Connection;
 use crate::errors::Side;
 use crate::source::Resume;
@@ -42,12 +46,7 @@ impl MysqlDestination {
 
     async fn open(&self, task: &str) -> Result<(Connection, Checkpoints)> {
         let mut connection = Connection::open(&self.endpoint, Side::Destination).await?;
-        // Without gap locks, parallel writers do not wait for each other. A statement binlog rules that out.
-        if connection.server.is_polardbx()
-            || connection.row("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'").await?.number(0) != Some(1)
-        {
-            connection.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED").await?;
-        }
+        connection.avoid_gap_locks().await?;
         Ok((connection, Checkpoints::new(&self.meta_database, task)))
     }
 }

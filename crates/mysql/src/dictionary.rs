@@ -51,6 +51,11 @@ impl Connection {
         Ok(rows.iter().map(|row| (dialect.object_name(&row.text(0)), charset(&row.text(1), &row.text(2)))).collect())
     }
 
+    pub async fn has_database(&mut self, name: &str) -> Result<bool> {
+        let query = format!("SELECT 1 FROM information_schema.schemata WHERE schema_name = {}", string_literal(name));
+        Ok(!self.rows(&query).await?.is_empty())
+    }
+
     pub async fn list(&mut self, database: &str, table: Option<&str>) -> Result<Vec<Listed>> {
         let only = table.map(|table| format!(" AND table_name = {}", string_literal(table))).unwrap_or_default();
         let query = format!(

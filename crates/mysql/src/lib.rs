@@ -5,6 +5,7 @@ mod connection;
 mod destination;
 mod dictionary;
 mod errors;
+mod job;
 mod json_text;
 mod literal;
 mod polardbx;
@@ -14,5 +15,6 @@ mod source;
 
 pub use destination::MysqlDestination;
 pub use dictionary::{browse, probe};
+pub use job::{MysqlJobDestination, MysqlJobSource};
 pub use scratch::ScratchSession;
 pub use source::MysqlSource;

@@ -10,6 +10,7 @@ mod existing;
 mod objects;
 mod polardbx;
 mod privileges;
+mod runs;
 
 use penstock_core::{Error, Result, Selection};
 use penstock_model::{Check, Endpoint, Finding, ObjectKind, Phase, Problem, TaskDefinition};
@@ -18,6 +19,7 @@ use penstock_transform::shape::Rules;
 pub use self::arrivals::{Arrivals, has_object_settings};
 pub use self::destination::DestinationChecks;
 use self::objects::Inventory;
+pub use self::runs::planned as planned_for_method;
 use crate::connection::Connection;
 use crate::errors::Side;
 use crate::source::objects::Listed;
@@ -54,7 +56,7 @@ pub fn planned(task: &TaskDefinition) -> Vec<Check> {
         (DestinationSpace, task.has(Phase::Full)),
         (ChangeLogDisk, streams),
     ];
-    items.into_iter().filter_map(|(check, applies)| applies.then_some(check)).collect()
+    items.into_iter().filter_map(|(check, applies)| applies.then_some(check)).chain(runs::planned(task)).collect()
 }
 
 /// Reports the planned items but [`Check::ChangeLogDisk`]. Those that need a server which is out of reach are left out.
@@ -115,7 +117,10 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
     report(Check::DestinationDialect, adapted.await);
     report(Check::DestinationTables, existing::tables(&arrivals, destination, task).await);
     report(Check::PacketSize, Ok(capacity::packet_size(&arrivals, &destination.server, task)));
-    report(Check::DestinationSpace, capacity::destination_space(&arrivals, destination).await);
+    report(Check::DestinationSpace, capacity::destination_space(&arrivals, destination, task).await);
+    if let Some(check) = runs::planned(task) {
+        report(check, runs::judge(check, &arrivals, destination, task).await);
+    }
 }
 
 /// Those that the task would create.

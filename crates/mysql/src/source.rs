@@ -7,6 +7,7 @@ pub(crate) mod objects;
 mod session;
 pub(crate) mod slices;
 pub(crate) mod text_row;
+mod timestamps;
 
 use std::convert::Infallible;
 

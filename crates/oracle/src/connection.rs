@@ -19,7 +19,7 @@ use penstock_model::{Endpoint, ServerSummary, TlsMode};
 
 use self::driver::Query;
 pub(crate) use self::failure::{Failure, NO_PRIVILEGE, NO_SUCH_OBJECT};
-pub(crate) use self::fields::{Cell, Fields};
+pub(crate) use self::fields::{Cell, Fields, ResultColumn};
 use self::worker::Worker;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -138,16 +138,20 @@ impl Connection {
         Ok(scanning.await??)
     }
 
+    /// Of a table, or of a query in parentheses. It reads no row.
+    pub async fn describe(&mut self, rows: &str) -> Result<Vec<ResultColumn>, Failure> {
+        let query = Query { sql: format!("SELECT * FROM {rows} WHERE 1 = 0"), binds: Vec::new(), array_rows: 1 };
+        self.worker.call(move |driver, _| driver.query(&query, &mut |_| ControlFlow::Break(()))).await
+    }
+
     /// False also if this version lacks the view, or the account cannot see it.
     pub async fn has_column(&mut self, view: &str, column: &str) -> Result<bool, Failure> {
         if !self.columns.contains_key(view) {
-            let query = Query { sql: format!("SELECT * FROM {view} WHERE 1 = 0"), binds: Vec::new(), array_rows: 1 };
-            let names =
-                match self.worker.call(move |driver, _| driver.query(&query, &mut |_| ControlFlow::Break(()))).await {
-                    Err(failure) if failure.is(&[NO_SUCH_OBJECT]) => Vec::new(),
-                    names => names?,
-                };
-            self.columns.insert(view.into(), names);
+            let columns = match self.describe(view).await {
+                Err(failure) if failure.is(&[NO_SUCH_OBJECT]) => Vec::new(),
+                columns => columns?,
+            };
+            self.columns.insert(view.into(), columns.into_iter().map(|column| column.name).collect());
         }
         Ok(self.columns.get(view).is_some_and(|names| names.iter().any(|name| name.eq_ignore_ascii_case(column))))
     }

@@ -7,6 +7,7 @@ mod reading;
 mod resume;
 mod session;
 mod slices;
+mod timestamps;
 
 use std::convert::Infallible;
 use std::path::PathBuf;

@@ -6,6 +6,7 @@ mod key;
 mod number;
 mod scan;
 mod time;
+mod untyped;
 
 use penstock_core::{self as core, Error, ErrorKind, Result, Table};
 use penstock_sql::oracle::translate::{ColumnPlan, Target};
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::conversion::Misfit;
 use self::datum::Datum;
+pub(crate) use self::untyped::{result_column, result_value};
 use crate::connection::{Cell, Fields, quote};
 use crate::dictionary::Objects;
 use crate::{Layout, Row, RowId, Value};
@@ -195,7 +197,7 @@ fn reference(column: &ColumnSchema) -> String {
 }
 
 /// Drivers lose nanoseconds, years before 1 or offsets, so times travel as text.
-fn selected(column: &ColumnSchema) -> String {
+pub(crate) fn selected(column: &ColumnSchema) -> String {
     let name = reference(column);
     match column.data_type {
         DataType::Date => format!("TO_CHAR({name}, '{DATE_FORMAT}')"),

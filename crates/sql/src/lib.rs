@@ -5,6 +5,7 @@
 pub mod adapt;
 mod ast;
 mod definition;
+mod fragment;
 mod grants;
 mod history;
 mod invoker;
@@ -18,6 +19,7 @@ mod scan;
 
 pub use ast::TransactionControl;
 pub use definition::{CreateStatement, describe, is_supported_engine, is_transactional_engine};
+pub use fragment::{Fragment, name_parts};
 pub use grants::Grants;
 pub use history::{Interpretation, Origin, interpret};
 pub use invoker::for_invoker;

@@ -22,9 +22,10 @@ use penstock_core::{Address, Column, Table, TableName};
 use penstock_model::Operation;
 use penstock_model::console::preview::Mistake;
 
-pub use self::column::show;
+pub use self::column::{show, spell};
 use self::parser::{Node, Syntax};
 use self::statement::Statement;
+pub use self::time::read_date;
 use crate::span::Span;
 
 const MAX_SCRIPT_BYTES: usize = 64 << 10;

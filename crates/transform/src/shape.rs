@@ -3,6 +3,7 @@
 mod checks;
 mod ddl;
 mod objects;
+pub mod placing;
 mod rules;
 
 use std::collections::BTreeSet;

@@ -12,7 +12,7 @@ use penstock_model::{CutoverReport, Phase, Problem, Stage, TaskDefinition, Verdi
 use tokio::sync::oneshot;
 
 use super::verify::{describe, scratch_folder, telling};
-use super::{read_task, run};
+use super::{read_sync_task, run};
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
@@ -44,7 +44,7 @@ pub struct CuttingOver {
 }
 
 pub async fn cutover(options: CuttingOver, data_dir: &Path, terminal: &Terminal) -> Result<(), Failure> {
-    let task = read_task(&options.task)?;
+    let task = read_sync_task(&options.task)?;
     if !task.has(Phase::Incremental) {
         let (message, remedy) =
             ("The task has no stream, so it ends by itself.", "Use `penstock run`, then `penstock verify`.");
@@ -64,9 +64,9 @@ pub async fn cutover(options: CuttingOver, data_dir: &Path, terminal: &Terminal)
             false => handle.stop(),
         }
     };
-    if run::run_beside(&options.task, task.clone(), data_dir, options.ignore_alerts, terminal, lead).await?
-        == Ending::Stopped
-    {
+    let running =
+        run::Running { file: &options.task, data_dir, ignore_alerts: options.ignore_alerts, once: false, terminal };
+    if running.beside(task.clone(), lead).await? == Ending::Stopped {
         return Err(Failure::NotCutOver);
     }
     let Some(report) = cutover::report(&task, guide.get().and_then(Guide::checks)).await? else {

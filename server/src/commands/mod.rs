@@ -1,6 +1,7 @@
 mod assess;
 mod convert;
 mod cutover;
+mod job;
 mod mapping;
 mod precheck;
 mod redo;
@@ -17,7 +18,9 @@ use std::path::Path;
 pub use assess::assess;
 pub use convert::{Conversion, convert};
 pub use cutover::{CuttingOver, cutover};
+pub use job::{RunningJob, job};
 pub use mapping::mapping;
+use penstock_control::runs::Timetable;
 use penstock_control::runtime;
 use penstock_control::task_file::{self, TaskFileError};
 use penstock_model::TaskDefinition;
@@ -36,6 +39,13 @@ use crate::failure::Failure;
 fn read_task(path: &Path) -> Result<TaskDefinition, Failure> {
     let refused = |cause| Failure::TaskFile { path: path.into(), cause };
     let task = task_file::read(path).map_err(refused)?;
-    let errors = runtime::check_time_zone(&task.throttle);
+    let mut errors = runtime::check_time_zone(&task.throttle);
+    errors.extend(task.schedule.as_ref().and_then(|schedule| Timetable::new(schedule).err()));
     if errors.is_empty() { Ok(task) } else { Err(refused(TaskFileError::Fields(errors))) }
+}
+
+/// For the commands that go by a task's one checkpoint.
+fn read_sync_task(path: &Path) -> Result<TaskDefinition, Failure> {
+    let task = read_task(path)?;
+    if task.schedule.is_some() { Err(Failure::Scheduled) } else { Ok(task) }
 }

@@ -1,11 +1,13 @@
 use std::path::Path;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use penstock_control::alerts::TaskAlerts;
 use penstock_control::log_event;
+use penstock_control::runs::{self, Journal};
 use penstock_control::runtime::{self, Ending, Handle};
-use penstock_model::{Outcome, RefusedRow, TaskDefinition};
+use penstock_model::{Outcome, Problem, RefusedRow, Schedule, TaskDefinition};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{precheck, read_task};
@@ -16,65 +18,100 @@ use crate::terminal::Terminal;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(200);
 
-pub async fn run(file: &Path, data_dir: &Path, ignore_alerts: bool, terminal: &Terminal) -> Result<(), Failure> {
-    run_beside(file, read_task(file)?, data_dir, ignore_alerts, terminal, async |_| {}).await.map(drop)
-}
-
-/// `companion` runs while the task does, and may steer it.
-pub(super) async fn run_beside(
+pub async fn run(
     file: &Path,
-    task: TaskDefinition,
     data_dir: &Path,
     ignore_alerts: bool,
+    once: bool,
     terminal: &Terminal,
-    companion: impl AsyncFnOnce(&Handle),
-) -> Result<Ending, Failure> {
-    let stop = signals::stop_requested()?;
-    let mut hangups = signal(SignalKind::hangup())?;
-    let mut alerts = TaskAlerts::new(&task, data_dir).await.map_err(Failure::WrongTask)?;
-    match stop.run_until_cancelled(clear_to_start(&task, data_dir, ignore_alerts)).await {
-        Some(cleared) => cleared?,
-        None => return Ok(Ending::Stopped),
+) -> Result<(), Failure> {
+    let task = read_task(file)?;
+    if once && task.schedule.is_none() {
+        return Err(Failure::NoSchedule);
     }
+    let running = Running { file, data_dir, ignore_alerts, once, terminal };
+    running.beside(task, async |_| {}).await.map(drop)
+}
 
-    let (handle, mut events) = Handle::new();
-    let (id, mut meter) = (task.id().to_owned(), terminal.meter(&task));
-    let mut advice = DdlAdvice::new(task.ddl.clone());
-    let mut running = tokio::spawn(runtime::run(task, data_dir.into(), handle.clone()));
-    let mut redraw = tokio::time::interval(REDRAW_EVERY);
-    let mut stopping = pin!(async {
-        stop.run_until_cancelled(companion(&handle)).await;
-        stop.cancelled().await;
-        handle.stop();
-        std::future::pending::<()>().await;
-    });
-    let outcome = loop {
-        tokio::select! {
-            outcome = &mut running => break outcome,
-            Some(event) = events.recv() => log_event(&id, &event),
-            _ = redraw.tick() => {
-                let progress = handle.progress();
-                advice.tell(&progress.ddl);
-                alerts.look(&progress);
-                meter.show(&progress);
-            }
-            Some(()) = hangups.recv() => reread_throttle(file, &handle),
-            () = &mut stopping => {}
+pub(super) struct Running<'a> {
+    pub file: &'a Path,
+    pub data_dir: &'a Path,
+    pub ignore_alerts: bool,
+    /// A scheduled migration does one run, and ends.
+    pub once: bool,
+    pub terminal: &'a Terminal,
+}
+
+impl Running<'_> {
+    /// `companion` runs while the task does, and may steer it.
+    pub async fn beside(self, task: TaskDefinition, companion: impl AsyncFnOnce(&Handle)) -> Result<Ending, Failure> {
+        let Self { file, data_dir, ignore_alerts, once, terminal } = self;
+        let stop = signals::stop_requested()?;
+        let mut hangups = signal(SignalKind::hangup())?;
+        let mut alerts = TaskAlerts::new(&task, data_dir).await.map_err(Failure::WrongTask)?;
+        match stop.run_until_cancelled(clear_to_start(&task, data_dir, ignore_alerts)).await {
+            Some(cleared) => cleared?,
+            None => return Ok(Ending::Stopped),
         }
-    };
-    while let Ok(event) = events.try_recv() {
-        log_event(&id, &event);
+
+        let (handle, mut events) = Handle::new();
+        let (id, mut meter) = (task.id().to_owned(), terminal.meter(&task));
+        let mut advice = DdlAdvice::new(task.ddl.clone());
+        let journal = task.schedule.as_ref().map(|schedule| open_journal(&id, schedule, data_dir, once)).transpose()?;
+        let mut running = match journal.clone() {
+            Some(journal) => tokio::spawn(runs::run_migrations(task, data_dir.into(), journal, handle.clone(), once)),
+            None => tokio::spawn(runtime::run(task, data_dir.into(), handle.clone())),
+        };
+        let mut announced = None;
+        let mut redraw = tokio::time::interval(REDRAW_EVERY);
+        let mut stopping = pin!(async {
+            stop.run_until_cancelled(companion(&handle)).await;
+            stop.cancelled().await;
+            handle.stop();
+            std::future::pending::<()>().await;
+        });
+        let outcome = loop {
+            tokio::select! {
+                outcome = &mut running => break outcome,
+                Some(event) = events.recv() => log_event(&id, &event),
+                _ = redraw.tick() => {
+                    let progress = handle.progress();
+                    advice.tell(&progress.ddl);
+                    let runs = journal.as_ref().map(|journal| journal.summary());
+                    alerts.look_at_runs(&progress, runs.as_ref());
+                    match runs.filter(|runs| runs.open.is_none() && !once).and_then(|runs| runs.next_at) {
+                        Some(next) if announced.replace(next.clone()).as_ref() != Some(&next) => tracing::info!("The next run is at {next}."),
+                        Some(_) => {}
+                        None => meter.show(&progress),
+                    }
+                }
+                Some(()) = hangups.recv() => reread_throttle(file, &handle),
+                () = &mut stopping => {}
+            }
+        };
+        while let Ok(event) = events.try_recv() {
+            log_event(&id, &event);
+        }
+        advice.tell(&handle.progress().ddl);
+        let outcome = outcome.unwrap_or_else(|panic| Err(penstock_control::Error::from(panic).into()));
+        match outcome {
+            Ok(Ending::Stopped) => tracing::info!("Stopped. The same command goes on from here."),
+            Ok(Ending::Finished) => tracing::info!("Finished."),
+            Err(_) => handle.progress().refused_row.iter().filter(|_| journal.is_none()).for_each(advise_skip),
+        }
+        meter.close(&handle.progress());
+        alerts.end(&outcome).await;
+        Ok(outcome?)
     }
-    advice.tell(&handle.progress().ddl);
-    let outcome = outcome.unwrap_or_else(|panic| Err(penstock_control::Error::from(panic).into()));
-    match outcome {
-        Ok(Ending::Stopped) => tracing::info!("Stopped. The same command goes on from here."),
-        Ok(Ending::Finished) => tracing::info!("Finished."),
-        Err(_) => handle.progress().refused_row.iter().for_each(advise_skip),
+}
+
+fn open_journal(id: &str, schedule: &Schedule, data_dir: &Path, once: bool) -> Result<Arc<Journal>, Problem> {
+    let journal = Journal::open(&runtime::task_folder(id, data_dir))?;
+    journal.follow(schedule, true, runs::now())?;
+    if once {
+        journal.request(runs::now(), runs::now())?;
     }
-    meter.close(&handle.progress());
-    alerts.end(&outcome).await;
-    Ok(outcome?)
+    Ok(Arc::new(journal))
 }
 
 fn advise_skip(row: &RefusedRow) {

@@ -10,7 +10,7 @@ use penstock_control::runtime::{self, Verifier, Wishes};
 use penstock_model::{RowDifference, TableVerdict, Verdict, Verification};
 use tokio::time::Instant;
 
-use super::read_task;
+use super::read_sync_task;
 use crate::failure::Failure;
 use crate::signals;
 
@@ -50,7 +50,7 @@ pub async fn verify(options: Verifying) -> Result<(), Failure> {
 }
 
 async fn compare(options: &Verifying) -> Result<Verdict, Failure> {
-    let (stop, task) = (signals::stop_requested()?, read_task(&options.task)?);
+    let (stop, task) = (signals::stop_requested()?, read_sync_task(&options.task)?);
     let scratch = scratch_folder(&options.data_dir.clone().unwrap_or_else(std::env::temp_dir))?;
     let wishes =
         Wishes { repair: options.repair, script: options.sql.as_deref().map(private_file).transpose()?, only: None };

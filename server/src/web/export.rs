@@ -37,6 +37,14 @@ pub fn routes(control: Arc<Control>) -> Router<LeptosOptions> {
         async |State(control): State<Arc<Control>>, Extension(visit): Extension<Visit>, Path(id): Path<String>| {
             with_rows(&visit, control.export_skipped(&id), "skipped.csv", "text/csv; charset=utf-8").await
         };
+    let dirty = async |State(control): State<Arc<Control>>,
+                       Extension(visit): Extension<Visit>,
+                       Path((id, run)): Path<(String, u64)>| {
+        let rows = async {
+            control.dirty_rows(&id, run).await.map(|(task, file)| (task, Body::from_stream(ReaderStream::new(file))))
+        };
+        with_rows(&visit, rows, "dirty.csv", "text/csv; charset=utf-8").await
+    };
     let report = async |State(control): State<Arc<Control>>, Path(id): Path<String>| {
         let report = control.cutover_report(&id).await.and_then(|report| report.ok_or(Error::CannotCutOver));
         answer(
@@ -49,6 +57,7 @@ pub fn routes(control: Arc<Control>) -> Router<LeptosOptions> {
         .route(&paths::assessment_script("{id}"), get(script))
         .route(&paths::repair_script("{id}"), get(repairs))
         .route(&paths::skipped_rows("{id}"), get(skipped))
+        .route(&paths::dirty_rows("{id}", "{run}"), get(dirty))
         .route(&paths::cutover_report("{id}"), get(report))
         .route("/console/read_task_file", get(task_file))
         .with_state(control)
@@ -75,8 +84,13 @@ fn answer(export: Result<(String, impl IntoResponse), Error>, ending: &str, cont
         }
         Err(error) => {
             let status = match error {
-                Error::NoSuchTask => StatusCode::NOT_FOUND,
-                Error::NotADraft | Error::Fields(_) | Error::NotVerified | Error::CannotCutOver => StatusCode::CONFLICT,
+                Error::NoSuchTask | Error::NoSuchRun => StatusCode::NOT_FOUND,
+                Error::NotADraft
+                | Error::Fields(_)
+                | Error::NotVerified
+                | Error::CannotCutOver
+                | Error::NotStarted
+                | Error::WrongKind => StatusCode::CONFLICT,
                 _ => StatusCode::BAD_GATEWAY,
             };
             (status, Problem::from(error).to_string()).into_response()

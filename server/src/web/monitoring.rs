@@ -29,21 +29,25 @@ type Labels = Vec<(&'static str, String)>;
 /// A name, its help, and how it is read from a task.
 type Metric<T> = (&'static str, &'static str, fn(&TaskSummary) -> T);
 
-const STATES: [(TaskState, &str); 6] = [
+const STATES: [(TaskState, &str); 7] = [
     (TaskState::Running, "running"),
     (TaskState::Retrying, "retrying"),
+    (TaskState::Scheduled, "scheduled"),
     (TaskState::Finishing, "finishing"),
     (TaskState::Paused, "paused"),
     (TaskState::Finished, "finished"),
     (TaskState::Failed, "failed"),
 ];
-const GAUGES: [Metric<Option<f64>>; 5] = [
+const GAUGES: [Metric<Option<f64>>; 6] = [
     ("task_lag_seconds", "The age of the oldest change that the destination lacks", |task| {
         task.lag_ms.map(|lag| lag as f64 / 1000.0)
     }),
     ("task_rows_per_second", "Rows copied and changes applied, over the last few seconds", |task| task.rows_per_second),
     ("task_backlog_bytes", "Captured and not yet applied", |task| Some(task.backlog_bytes as f64)),
     ("task_backlog_cap_bytes", "The backlog at which capture pauses", |task| Some(task.backlog_cap_bytes as f64)),
+    ("task_last_run_failed", "1 if the latest run of a scheduled migration or a batch job has failed", |task| {
+        Some(u8::from(task.runs.as_ref()?.last.as_ref()?.problem().is_some()).into())
+    }),
     ("task_copy_done_ratio", "The share of rows copied", |task| Some(task.copy_done)),
 ];
 const COUNTERS: [Metric<u64>; 4] = [

@@ -116,6 +116,8 @@ class Session:
         return packets
 
     def translate(self, sql):
+        if sql.startswith("/*TDDL:FORBID_EXECUTE_DML_ALL=FALSE*/"):
+            return sql, lambda: None
         verb = re.match(r"\w*", sql)[0].upper()
         if found := re.match(rf"ALTER TABLE ({TABLE})\s+TRUNCATE PARTITION", sql, re.I):
             for step in ("SET sql_log_bin = 0", f"DELETE FROM {found[1]} LIMIT 2", "SET sql_log_bin = 1"):

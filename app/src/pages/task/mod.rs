@@ -9,6 +9,7 @@ mod plot;
 mod recopy;
 mod redo;
 mod refusal;
+mod runs;
 mod tables;
 mod trouble;
 
@@ -18,7 +19,7 @@ use leptos::prelude::*;
 use penstock_model::console::{
     ChartRange, Command, DdlHistory, DdlPage, DdlQuery, History, TableQuery, TaskDetail, TaskSetup,
 };
-use penstock_model::{DatabaseKind, TaskState};
+use penstock_model::{DatabaseKind, RunPage, TaskState};
 use serde::{Deserialize, Serialize};
 
 use self::charts::Charts;
@@ -28,6 +29,7 @@ use self::objects::{Blocking, Objects};
 use self::overview::Overview;
 use self::redo::NeededRedo;
 use self::refusal::Skipped;
+use self::runs::RunsPage;
 use self::tables::Tables;
 use self::trouble::Trouble;
 use super::access::may_change;
@@ -46,6 +48,7 @@ struct Started {
     ddl: DdlPage,
     history: History,
     statements: DdlHistory,
+    runs: Option<RunPage>,
 }
 
 #[component]
@@ -61,17 +64,25 @@ pub fn Task() -> impl IntoView {
             ask(api::operations::read_history(id.clone(), ChartRange::default())),
             ask(api::operations::read_ddl_history(id.clone(), 0)),
         )?;
-        Ok((setup, Some(Started { detail, ddl, history, statements })))
+        // A history that cannot be read has failed the task, whose page says why.
+        let runs = match setup.form.kind.has_runs() {
+            true => Some(ask(api::runs::read_runs(id, 0)).await.unwrap_or_default()),
+            false => None,
+        };
+        Ok((setup, Some(Started { detail, ddl, history, statements, runs })))
     };
     load(paths::task_id(), read, |(setup, started): (TaskSetup, Option<Started>)| match started {
         None => redirect(paths::wizard(&setup.id, setup.reached)),
+        Some(Started { detail, history, runs: Some(runs), .. }) => {
+            view! { <RunsPage setup detail history runs /> }.into_any()
+        }
         Some(started) => view! { <Page setup started /> }.into_any(),
     })
 }
 
 #[component]
 fn Page(setup: TaskSetup, started: Started) -> impl IntoView {
-    let Started { detail, ddl, history, statements } = started;
+    let Started { detail, ddl, history, statements, .. } = started;
     let (title, subtitle) = (detail.summary.name.clone(), route(&detail.summary));
     let (id, streams, source) = (StoredValue::new(setup.id), setup.form.objects.streams(), setup.form.source_kind());
     let (query, ddl_query) = (RwSignal::new(TableQuery::default()), RwSignal::new(DdlQuery::default()));

@@ -20,7 +20,8 @@ impl Columns {
     fn of(task: &TaskSummary) -> Self {
         let copy = task.phases.contains(&Phase::Full);
         // A task drops only the tables that it has created.
-        let can_recopy = copy && task.phases.contains(&Phase::Schema) && task.state != TaskState::Finished;
+        let can_recopy =
+            copy && task.phases.contains(&Phase::Schema) && task.state != TaskState::Finished && !task.kind.has_runs();
         Self {
             copy,
             stream: task.phases.contains(&Phase::Incremental),

@@ -37,25 +37,31 @@ pub fn Trouble(task: Memo<TaskSummary>, refresh: Callback<()>) -> impl IntoView 
         }
         .into_any()
     };
-    let retrying = move |Retry { problem, attempt, gives_up_at_ms }| {
-        let time = format::time(gives_up_at_ms);
-        let outlook = match is_finished() {
-            true => {
-                tf!("Attempt {attempt}. Unless this clears, it gives up at {time}.", attempt = attempt, time = time)
-            }
-            false => {
-                tf!("Attempt {attempt}. Unless this clears, the task fails at {time}.", attempt = attempt, time = time)
-            }
-        };
-        view! {
-            <ProblemNotice problem tone=Tone::Warn heading=t("The task is trying again")>
-                <RefusedRowLine task asked />
-                <p class="text-muted">{outlook}</p>
-            </ProblemNotice>
-        }
-    };
+    let retrying = move |retry| retrying(retry, is_finished(), view! { <RefusedRowLine task asked /> }.into_any());
     let dialog = move |row| {
         view! { <SkipDialog id=task.read_untracked().id.clone() row refresh on_close=move || asked.set(None) /> }
     };
     (move || problem.get().map(failed), move || retry.get().map(retrying), move || asked.get().map(dialog))
+}
+
+/// Unless `task_lives_on`, giving up fails the task.
+pub(super) fn retrying(
+    Retry { problem, attempt, gives_up_at_ms }: Retry,
+    task_lives_on: bool,
+    more: AnyView,
+) -> AnyView {
+    let time = format::time(gives_up_at_ms);
+    let outlook = match task_lives_on {
+        true => tf!("Attempt {attempt}. Unless this clears, it gives up at {time}.", attempt = attempt, time = time),
+        false => {
+            tf!("Attempt {attempt}. Unless this clears, the task fails at {time}.", attempt = attempt, time = time)
+        }
+    };
+    view! {
+        <ProblemNotice problem tone=Tone::Warn heading=t("The task is trying again")>
+            {more}
+            <p class="text-muted">{outlook}</p>
+        </ProblemNotice>
+    }
+    .into_any()
 }

@@ -80,6 +80,7 @@ pub(super) fn Attention(list: List) -> impl IntoView {
 fn cause(concern: Concern, count: usize) -> String {
     match concern {
         Concern::Failed => tf!("{count} failed", count = count),
+        Concern::RunFailed => tf!("{count} with a failed run", count = count),
         Concern::BlockedByDdl => tf!("{count} held up by DDL", count = count),
         Concern::Retrying => tf!("{count} retrying", count = count),
         Concern::BacklogNearCap => tf!("{count} near the change log's cap", count = count),

@@ -127,7 +127,7 @@ fn Table(list: List, batch: Batch, request: Request) -> impl IntoView {
                     </tr>
                 </thead>
                 <tbody>
-                    <For each=move || list.shown.get() key=|task| (task.id.clone(), task.phases.clone()) let:first>
+                    <For each=move || list.shown.get() key=|task| (task.id.clone(), task.kind, task.phases.clone()) let:first>
                         <Row first list batch request />
                     </For>
                 </tbody>

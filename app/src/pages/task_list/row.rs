@@ -4,7 +4,7 @@ use penstock_model::{Phase, TaskState};
 
 use super::List;
 use super::batch::Batch;
-use crate::components::{Icon, PhaseMeter, TaskActions, Tone, labels, route, state_badge};
+use crate::components::{Icon, PhaseMeter, TaskActions, Tone, labels, route, run_look, state_badge};
 use crate::language::{t, tf, told};
 use crate::pages::access::may_change;
 use crate::remote::Request;
@@ -24,6 +24,9 @@ pub(super) fn Row(first: TaskSummary, list: List, batch: Batch, request: Request
         if is_draft.get() {
             let text = if may_change() { t("Continue the setup") } else { t("View the setup") };
             return view! { <a class="link" href=setup.clone()>{text}</a> }.into_any();
+        }
+        if task.read_untracked().kind.has_runs() {
+            return (move || runs(&task.read())).into_any();
         }
         let meter = |phase| view! { <PhaseMeter phase task label=format::phase(phase) /> };
         let meters = Phase::ALL.into_iter().filter(|phase| phases.contains(phase)).map(meter).collect_view();
@@ -72,9 +75,21 @@ pub(super) fn Row(first: TaskSummary, list: List, batch: Batch, request: Request
     }
 }
 
+/// The run that is under way or else the last, and the next.
+fn runs(task: &TaskSummary) -> AnyView {
+    let (runs, is_working) = (task.runs.clone().unwrap_or_default(), task.rows_per_second.is_some());
+    let latest = runs.open.as_ref().or(runs.last.as_ref()).map_or(t("No run yet").into(), |run| {
+        let rows = if runs.open.is_some() { task.rows_copied } else { run.tally.rows };
+        let (outcome, rows) = (run_look(run, is_working).2, format::counted(rows as usize, "row"));
+        tf!("Run {number}: {outcome}, {rows}", number = run.number, outcome = outcome, rows = rows)
+    });
+    let next = runs.next_at.map(|time| view! { <p class="text-muted">{tf!("Next: {time}", time = time)}</p> });
+    view! { <div class="text-xs"><p class="font-medium">{latest}</p> {next}</div> }.into_any()
+}
+
 /// What is wrong or, failing that, what the copy waits for.
 fn remark(task: &TaskSummary) -> Option<(Tone, String)> {
-    if let Some(problem) = &task.problem {
+    if let Some(problem) = task.problem.as_ref().or(task.runs.as_ref().and_then(|runs| runs.last_problem())) {
         return Some((Tone::Bad, told(&problem.message)));
     }
     if let Some(retry) = &task.retry {

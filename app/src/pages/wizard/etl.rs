@@ -3,10 +3,7 @@
 mod sample;
 mod trial;
 
-use std::time::Duration;
-
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use penstock_model::DatabaseSelection;
 use penstock_model::console::SettingsForm;
 use penstock_model::console::preview::{Mistake, ScriptTrial};
@@ -14,13 +11,13 @@ use penstock_model::console::preview::{Mistake, ScriptTrial};
 use self::sample::SampleTable;
 use super::editor::{Editor, insert_at_cursor};
 use super::selection::Object;
+use super::typing::answers;
 use crate::api;
 use crate::components::{Icon, RefusalNotice, Section};
 use crate::language::t;
 use crate::remote::{Request, ask};
 
 const FIELD: &str = "etl";
-const TYPING_PAUSE: Duration = Duration::from_millis(400);
 
 fn examples() -> [(&'static str, &'static str); 4] {
     [
@@ -114,21 +111,7 @@ pub fn Etl(
 
 /// The mistake in the script as it stands, asked for whenever the typing pauses.
 fn watch_syntax(script: Signal<String>) -> Memo<Option<Mistake>> {
-    let checked = RwSignal::new(None::<(String, Mistake)>);
-    Effect::new(move || {
-        let text = script.get();
-        let check = move || {
-            if text.trim().is_empty() || script.try_get_untracked().as_ref() != Some(&text) {
-                return;
-            }
-            // If no answer comes, the step's own check still refuses the script.
-            spawn_local(async move {
-                if let Ok(Some(mistake)) = ask(api::wizard::preview_syntax(text.clone())).await {
-                    checked.try_set(Some((text, mistake)));
-                }
-            });
-        };
-        set_timeout(check, TYPING_PAUSE);
-    });
-    Memo::new(move |_| checked.get().filter(|(of, _)| *of == *script.read()).map(|(_, mistake)| mistake))
+    let checked = answers(script, api::wizard::preview_syntax);
+    // If no answer comes, the step's own check still refuses the script.
+    Memo::new(move |_| checked.get().filter(|(of, _)| *of == *script.read())?.1.ok()?)
 }

@@ -1,7 +1,7 @@
 //! What the steps share: the stepper above, the buttons below, and the rule on which may be opened.
 
 use leptos::prelude::*;
-use penstock_model::console::{TaskSetup, WizardStep};
+use penstock_model::console::{TaskKind, TaskSetup, WizardStep};
 use penstock_model::{DatabaseKind, TaskState};
 
 use super::autosave::Autosave;
@@ -14,6 +14,8 @@ use crate::{api, paths};
 fn title(step: WizardStep) -> &'static str {
     match step {
         WizardStep::Connections => t("Source and destination"),
+        WizardStep::Job => t("Job"),
+        WizardStep::Schedule => t("Schedule"),
         WizardStep::Objects => t("Objects"),
         WizardStep::Mapping => t("Mapping"),
         WizardStep::Settings => t("Advanced settings"),
@@ -26,8 +28,10 @@ fn title(step: WizardStep) -> &'static str {
 pub fn detour(setup: &TaskSetup, step: WizardStep) -> Option<AnyView> {
     match setup.state {
         TaskState::Draft => {
-            let is_open = step <= setup.reached && WizardStep::all(setup.form.source_kind()).contains(&step);
-            (!is_open).then(|| redirect(paths::wizard(&setup.id, setup.reached)))
+            let is_open = step <= setup.reached && setup.form.kind.steps(setup.form.source_kind()).contains(&step);
+            // Links to a new draft lead to a sync task's first step.
+            let other = if step <= WizardStep::Job { setup.form.kind.first_step() } else { setup.reached };
+            (!is_open).then(|| redirect(paths::wizard(&setup.id, other)))
         }
         _ => Some(redirect(paths::task(&setup.id))),
     }
@@ -39,6 +43,15 @@ pub fn load_step(step: WizardStep, page: fn(TaskSetup) -> AnyView) -> AnyView {
         |id| ask(api::read_setup(id)),
         move |setup| detour(&setup, step).unwrap_or_else(|| page(setup)),
     )
+}
+
+/// The label of the button that opens it.
+pub fn next_label(step: WizardStep) -> &'static str {
+    match step {
+        WizardStep::Mapping => t("Next: Mapping"),
+        WizardStep::Schedule => t("Next: Schedule"),
+        _ => t("Next: Advanced settings"),
+    }
 }
 
 /// Submits a step that has only fields to check, and opens `next`.
@@ -59,6 +72,7 @@ pub fn complete(id: &str, step: WizardStep, next: WizardStep, autosave: &Autosav
 pub fn Frame(
     id: String,
     step: WizardStep,
+    #[prop(into)] kind: Signal<TaskKind>,
     #[prop(into)] source: Signal<DatabaseKind>,
     #[prop(into)] reached: Signal<WizardStep>,
     subtitle: &'static str,
@@ -70,7 +84,7 @@ pub fn Frame(
     #[prop(into)] on_proceed: Callback<()>,
     children: Children,
 ) -> impl IntoView {
-    let earlier = WizardStep::all(source.get_untracked()).iter().copied().rfind(|earlier| *earlier < step);
+    let earlier = kind.get_untracked().steps(source.get_untracked()).iter().copied().rfind(|earlier| *earlier < step);
     let (back, back_label) =
         earlier.map_or((paths::TASKS.into(), t("Back to tasks")), |step| (paths::wizard(&id, step), t("Back")));
     let (saving, is_reader, has_only_fields) = (autosave.clone(), !may_change(), step <= WizardStep::Settings);
@@ -85,7 +99,7 @@ pub fn Frame(
     });
     view! {
         <PageHeader title=title(step) subtitle />
-        {move || view! { <Stepper id=id.clone() step steps=WizardStep::all(source.get()) reached /> }}
+        {move || view! { <Stepper id=id.clone() step steps=kind.get().steps(source.get()) reached /> }}
         <form class="flex flex-col gap-4" novalidate on:submit=on_submit(move || on_proceed.run(()))>
             <fieldset class="flex flex-col gap-4" role="none" disabled=is_reader && has_only_fields>
                 {children()}

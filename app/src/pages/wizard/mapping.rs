@@ -1,9 +1,9 @@
 use leptos::prelude::*;
-use penstock_model::NameCase;
 use penstock_model::console::{FormPart, MappingForm, TaskSetup, WizardStep};
+use penstock_model::{DatabaseKind, NameCase};
 
 use super::autosave::Autosave;
-use super::frame::{Frame, complete, load_step};
+use super::frame::{Frame, complete, load_step, next_label};
 use crate::components::{Choice, Section, TypeMapping};
 use crate::format;
 use crate::language::t;
@@ -16,9 +16,11 @@ pub fn MappingStep() -> impl IntoView {
 
 #[component]
 fn Page(setup: TaskSetup) -> impl IntoView {
+    let kind = setup.form.kind;
     let (source, form, request) = (setup.form.source_kind(), RwSignal::new(setup.form.mapping), Request::default());
     let autosave = Autosave::watch(&setup.id, move || FormPart::Mapping(form.get()));
-    let on_proceed = complete(&setup.id, WizardStep::Mapping, WizardStep::Settings, &autosave, request);
+    let next = kind.step_after(WizardStep::Mapping, DatabaseKind::Oracle);
+    let on_proceed = complete(&setup.id, WizardStep::Mapping, next, &autosave, request);
     view! {
         <Frame
             id=setup.id.clone()
@@ -26,7 +28,8 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             source
             reached=setup.reached
             subtitle=t("See what Oracle's names and types become, and change what does not suit.")
-            action=t("Next: Advanced settings")
+            kind
+            action=next_label(next)
             request
             autosave
             on_proceed

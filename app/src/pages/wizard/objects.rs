@@ -3,7 +3,7 @@ use penstock_model::console::{FormPart, ObjectsForm, TaskSetup, WizardStep};
 use penstock_model::{DatabaseKind, ExistingTables, Phase};
 
 use super::autosave::Autosave;
-use super::frame::{Frame, complete, load_step};
+use super::frame::{Frame, complete, load_step, next_label};
 use super::picker::{Picker, PickerState};
 use crate::components::{Choice, FieldMessage, Notice, Section, Tone};
 use crate::format;
@@ -17,7 +17,7 @@ pub fn ObjectsStep() -> impl IntoView {
 
 #[component]
 fn Page(setup: TaskSetup) -> impl IntoView {
-    let (source, request) = (setup.form.source_kind(), Request::default());
+    let (kind, source, request) = (setup.form.kind, setup.form.source_kind(), Request::default());
     let (state, form) = (PickerState::new(&setup, request), setup.form.objects);
     let (phases, existing) = (RwSignal::new(form.phases), RwSignal::new(form.existing_tables));
     let autosave = Autosave::watch(&setup.id, move || {
@@ -25,17 +25,16 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         FormPart::Objects(ObjectsForm { phases: phases.get(), existing_tables: existing.get(), selection })
     });
     Effect::watch(move || phases.track(), move |(), _, _| request.clear_field_error("phases"), false);
-    let proceed = complete(&setup.id, WizardStep::Objects, WizardStep::Objects.next(source), &autosave, request);
-    let (subtitle, action, title, hint) = match source {
+    let next = kind.step_after(WizardStep::Objects, source);
+    let proceed = complete(&setup.id, WizardStep::Objects, next, &autosave, request);
+    let (subtitle, title, hint) = match source {
         DatabaseKind::Mysql => (
             t("Choose what the task does, and to which databases and tables."),
-            t("Next: Advanced settings"),
             t("Databases and tables"),
             t("A whole database also brings the tables that it gains later."),
         ),
         DatabaseKind::Oracle => (
             t("Choose what the task does, and to which schemas and tables."),
-            t("Next: Mapping"),
             t("Schemas and tables"),
             t("Each schema becomes a database. A whole schema also brings the tables that it gains later."),
         ),
@@ -44,23 +43,27 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         <Frame
             id=setup.id.clone()
             step=WizardStep::Objects
+            kind
             source
             reached=setup.reached
             subtitle
-            action
+            action=next_label(next)
             request
             autosave
             on_proceed=move || state.unless_faulty(|| proceed.run(()))
         >
-            <div class="grid gap-4 md:grid-cols-2">
-                <Section title=t("Phases")>
-                    <Phases source phases />
-                    <FieldMessage field="phases" request />
-                </Section>
-                <Section title=t("Tables that the destination already has")>
-                    <Existing existing />
-                </Section>
-            </div>
+            <Show when=move || !kind.has_runs()>
+                <div class="grid gap-4 md:grid-cols-2">
+                    <Section title=t("Phases")>
+                        <Phases source phases />
+                        <FieldMessage field="phases" request />
+                    </Section>
+                    <Section title=t("Tables that the destination already has")>
+                        <Existing existing />
+                    </Section>
+                </div>
+            </Show>
+            <Show when=move || kind.has_runs()><ScheduledChoices phases existing request /></Show>
             <Section title hint><Picker state /></Section>
         </Frame>
     }
@@ -91,6 +94,36 @@ fn Phases(source: DatabaseKind, phases: RwSignal<Vec<Phase>>) -> impl IntoView {
                 </p>
             </Notice>
         </Show>
+    }
+}
+
+/// A scheduled migration always copies, and never streams.
+#[component]
+fn ScheduledChoices(
+    phases: RwSignal<Vec<Phase>>,
+    existing: RwSignal<ExistingTables>,
+    request: Request,
+) -> impl IntoView {
+    let creates = Signal::derive(move || phases.read().contains(&Phase::Schema));
+    let proceeds = Signal::derive(move || existing.get() == ExistingTables::Proceed);
+    view! {
+        <Section title=t("Tables at the destination")>
+            <Choice
+                kind="checkbox"
+                title=t("Create those that are missing")
+                explanation=t("Otherwise the task only fills tables that you have created.")
+                checked=creates
+                on_change=move || phases.set(if creates.get_untracked() { vec![Phase::Full] } else { Phase::WITHOUT_STREAM.into() })
+            />
+            <Choice
+                kind="checkbox"
+                title=t("Take over those that have rows")
+                explanation=t("Only for timestamp differentials. The first run overwrites rows by their keys.")
+                checked=proceeds
+                on_change=move || existing.set(if proceeds.get_untracked() { ExistingTables::Report } else { ExistingTables::Proceed })
+            />
+            <FieldMessage field="phases" request />
+        </Section>
     }
 }
 

@@ -39,7 +39,8 @@ pub fn PrecheckStep() -> impl IntoView {
 #[component]
 fn Page(setup: TaskSetup) -> impl IntoView {
     let (id, request, go) = (StoredValue::new(setup.id.clone()), Request::default(), navigator());
-    let (unchecked, source) = (setup.precheck.is_none() && may_change(), setup.form.source_kind());
+    let (unchecked, kind, source) =
+        (setup.precheck.is_none() && may_change(), setup.form.kind, setup.form.source_kind());
     let live = Live::new(setup, Duration::from_millis(400), move || api::read_setup(id.get_value()));
     let report = Memo::new(move |_| live.value.read().precheck.clone().unwrap_or_default());
     let state = State { id, live, report, ignored: Memo::new(move |_| live.value.read().ignored.clone()) };
@@ -70,6 +71,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         <Frame
             id=id.get_value()
             step=WizardStep::Precheck
+            kind
             source
             reached=Signal::derive(move || live.value.read().reached)
             subtitle=t("Penstock looks at both servers for anything that would stop the task. It changes nothing.")

@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use penstock_model::console::{Command, FormPart, TaskSetup, WizardStep};
+use penstock_model::console::{Command, FormPart, TaskKind, TaskSetup, WizardStep};
 use penstock_model::{DatabaseKind, Phase};
 
 use super::assessment::Assessment;
@@ -32,7 +32,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             Ok(())
         });
     };
-    let (name, source) = (setup.form.connections.name.clone(), setup.form.source_kind());
+    let (name, kind, source) = (setup.form.connections.name.clone(), setup.form.kind, setup.form.source_kind());
     let (task, creates_schema) = (setup.id.clone(), setup.form.objects.phases.contains(&Phase::Schema));
     let imports = (source == DatabaseKind::Oracle && setup.form.objects.streams()).then(|| {
         view! {
@@ -44,19 +44,19 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             </Notice>
         }
     });
-    let saving = autosave.clone();
-    view! {
-        <Frame
-            id=setup.id
-            step=WizardStep::Review
-            source
-            reached=setup.reached
-            subtitle=t("Nothing has been written to either server so far.")
-            action=t("Start task")
-            request
-            autosave
-            on_proceed=start
-        >
+    let (saving, is_job) = (autosave.clone(), kind == TaskKind::Job);
+    let (action, start_notice) = match (kind, setup.form.schedule()) {
+        (TaskKind::Sync, _) => (t("Start task"), None),
+        (_, Some(_)) => (
+            t("Start the schedule"),
+            Some(t("The first run comes at its time. Run now, on the task's page, starts one sooner.")),
+        ),
+        (_, None) => (t("Run the job"), Some(t("The job runs at once, beginning with its preSql."))),
+    };
+    let assessed = task.clone();
+    let opening = match start_notice {
+        Some(text) => view! { <Notice tone=Tone::Accent>{text}</Notice> }.into_any(),
+        None => view! {
             <Notice tone=Tone::Warn>
                 <p class="font-medium">
                     {t("Nothing else should write to the destination's tables while the task runs.")}
@@ -64,9 +64,26 @@ fn Page(setup: TaskSetup) -> impl IntoView {
                 <p>{t("Other writes make the two ends differ, and the stream may overwrite them.")}</p>
             </Notice>
             {imports}
-            <Assessment task=task.clone() creates_schema />
+            <Assessment task=assessed creates_schema />
+        }
+        .into_any(),
+    };
+    view! {
+        <Frame
+            id=setup.id
+            step=WizardStep::Review
+            kind
+            source
+            reached=setup.reached
+            subtitle=t("Nothing has been written to either server so far.")
+            action
+            request
+            autosave
+            on_proceed=start
+        >
+            {opening}
             <fieldset class="flex flex-col gap-4" role="none" disabled=!may_change()>
-                <Classes form />
+                {(!is_job).then(|| view! { <Classes form /> })}
                 <Section title=t("Group and tags") hint=t("They organize the task list, and change nothing else.")>
                     <GroupAndTags form />
                 </Section>
@@ -74,7 +91,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             <section class="card flex flex-col gap-3 p-4" aria-label=t("Settings")>
                 <div class="flex flex-wrap items-center justify-between gap-3">
                     <h2 class="font-semibold wrap-anywhere">{name}</h2>
-                    <TaskFile task autosave=saving />
+                    <TaskFile task is_job autosave=saving />
                 </div>
                 <SettingsSummary form=setup.form ignored=setup.ignored without_labels=true />
             </section>

@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use penstock_model::console::{FormPart, SettingsForm, TaskSetup, WizardStep};
+use penstock_model::console::{FormPart, SettingsForm, TaskKind, TaskSetup, WizardStep};
 use penstock_model::{Consistency, DatabaseKind, Environment, MergeSettings, TaskDefinition};
 
 use super::autosave::Autosave;
@@ -16,7 +16,44 @@ use crate::remote::Request;
 
 #[component]
 pub fn SettingsStep() -> impl IntoView {
-    load_step(WizardStep::Settings, |setup| view! { <Page setup /> }.into_any())
+    load_step(WizardStep::Settings, |setup| match setup.form.kind {
+        TaskKind::Job => view! { <JobPage setup /> }.into_any(),
+        _ => view! { <Page setup /> }.into_any(),
+    })
+}
+
+/// Its script has the rest.
+#[component]
+fn JobPage(setup: TaskSetup) -> impl IntoView {
+    let (form, request) = (RwSignal::new(setup.form.settings), Request::default());
+    let autosave = Autosave::watch(&setup.id, move || FormPart::Settings(Box::new(form.get())));
+    let on_proceed = complete(&setup.id, WizardStep::Settings, WizardStep::Precheck, &autosave, request);
+    view! {
+        <Frame
+            id=setup.id
+            step=WizardStep::Settings
+            kind=TaskKind::Job
+            source=DatabaseKind::default()
+            reached=setup.reached
+            subtitle=t("The defaults suit most tasks.")
+            action=t("Next: Precheck")
+            request
+            autosave
+            on_proceed
+        >
+            <Alerts form streams=false request />
+            <EnvironmentSection form />
+        </Frame>
+    }
+}
+
+#[component]
+fn EnvironmentSection(form: RwSignal<SettingsForm>) -> impl IntoView {
+    view! {
+        <Section title=t("Environment") hint=t("A tag beside the task's name. It does not change what the task does.")>
+            <div class="mt-auto max-w-xl"><EnvironmentField form /></div>
+        </Section>
+    }
 }
 
 #[component]
@@ -34,6 +71,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         <Frame
             id=setup.id
             step=WizardStep::Settings
+            kind=setup.form.kind
             source
             reached=setup.reached
             subtitle=t("The defaults suit most tasks.")
@@ -53,12 +91,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             <RetryTime form request />
             <div class="grid gap-4 md:grid-cols-2">
                 <Charset form />
-                <Section
-                    title=t("Environment")
-                    hint=t("A tag beside the task's name. It does not change what the task does.")
-                >
-                    <div class="mt-auto max-w-xl"><EnvironmentField form /></div>
-                </Section>
+                <EnvironmentSection form />
             </div>
         </Frame>
     }

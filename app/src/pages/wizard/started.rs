@@ -2,10 +2,12 @@
 
 mod objects;
 mod plan;
+mod runs;
 mod settings;
 
 use leptos::prelude::*;
 pub use objects::TaskObjects;
+pub use runs::{TaskJob, TaskSchedule};
 pub use settings::TaskSettings;
 
 use crate::components::{Notice, RefusalNotice, SubmitButton, Tone, on_submit};

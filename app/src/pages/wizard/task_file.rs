@@ -11,7 +11,13 @@ use crate::{api, paths};
 
 /// The file is read as its dialog opens, so that it has every choice made on the page.
 #[component]
-pub fn TaskFile(task: String, autosave: Autosave) -> impl IntoView {
+pub fn TaskFile(task: String, is_job: bool, autosave: Autosave) -> impl IntoView {
+    let advice = match is_job {
+        true => t("Give the file to penstock job, with its datasources and parameters."),
+        false => {
+            t("It holds no password. Set SOURCE_PASSWORD and DESTINATION_PASSWORD, and give the file to penstock run.")
+        }
+    };
     let (task, file, request) = (StoredValue::new(task), RwSignal::new(None::<String>), Request::default());
     let open = move |_| {
         let (task, autosave) = (task.get_value(), autosave.clone());
@@ -33,9 +39,7 @@ pub fn TaskFile(task: String, autosave: Autosave) -> impl IntoView {
                 on_confirm=download
                 on_close=move || file.set(None)
             >
-                <p class="text-muted">
-                    {t("It holds no password. Set SOURCE_PASSWORD and DESTINATION_PASSWORD, and give the file to penstock run.")}
-                </p>
+                <p class="text-muted">{advice}</p>
                 <div class="task-file"><CodeBlock text /></div>
                 <a node_ref=link href=paths::task_file(&task.read_value()) download hidden />
             </Dialog>

@@ -109,7 +109,7 @@ fn CopyHours(form: RwSignal<SettingsForm>, request: Request) -> impl IntoView {
     }
 }
 
-fn browser_time_zone() -> String {
+pub fn browser_time_zone() -> String {
     let options = Intl::DateTimeFormat::new(&Array::new(), &Object::new()).resolved_options();
     Reflect::get(&options, &"timeZone".into()).ok().and_then(|zone| zone.as_string()).unwrap_or_else(|| "UTC".into())
 }

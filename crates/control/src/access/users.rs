@@ -92,7 +92,7 @@ impl Store {
     /// Beside a server that may hold the data directory.
     pub(crate) async fn open_existing(data_dir: &Path) -> Result<Self, Problem> {
         let remedy = "Give --data-dir the folder that `penstock serve` uses.";
-        if !data_dir.join("penstock.db").exists() {
+        if !Self::is_in(data_dir) {
             return Err(problem("store", format!("{} holds no console's data.", data_dir.display()), remedy));
         }
         Self::open(data_dir).await.map_err(|cause| problem("store", cause.to_string(), remedy))

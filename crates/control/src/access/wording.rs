@@ -58,6 +58,9 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "set_overrides" => (changed_part("mapping"), ""),
         "set_objects" => (changed_part("objects"), ""),
         "set_settings" => (changed_part("settings"), ""),
+        "set_schedule" => (changed_part("schedule"), ""),
+        "set_job" => (changed_part("job"), ""),
+        "run_now" => ("Ran the task now", ""),
         "start_precheck" | "precheck_objects" => ("Ran the precheck", ""),
         "try_filter" => ("Tried a filter", table.as_str()),
         "try_script" => ("Tried a script", table.as_str()),
@@ -94,6 +97,9 @@ fn changed_part(part: &str) -> &'static str {
         "connections" => "Changed the connections",
         "objects" => "Changed the objects",
         "mapping" => "Changed the type mapping",
+        "kind" => "Changed the kind of task",
+        "job" => "Changed the job",
+        "schedule" => "Changed the schedule",
         "settings" | "labels" => "Changed the settings",
         _ => "",
     }
@@ -104,6 +110,8 @@ fn completed_step(step: &str) -> &'static str {
         "connections" => "Confirmed the connections",
         "objects" => "Confirmed the objects",
         "mapping" => "Confirmed the type mapping",
+        "job" => "Confirmed the job",
+        "schedule" => "Confirmed the schedule",
         "settings" => "Confirmed the settings",
         _ => "",
     }

@@ -68,11 +68,13 @@ impl Control {
 
     async fn look_at(&self, task: &TaskHead, watched: &mut Watched, outbox: &mut Outbox) {
         let (id, settings) = (task.id.as_str(), &task.form.settings.alerts);
-        let progress = self.run(id).map(|run| run.handle.progress());
+        let (progress, runs) = (self.run(id).map(|run| run.handle.progress()), self.runs_summary(task));
         let condition = match (task.state, &task.problem, &progress) {
             (TaskState::Failed, Some(problem), _) => Condition::Failed(problem),
             (TaskState::Finished, ..) => Condition::Finished,
-            (TaskState::Running | TaskState::Finishing, _, Some(progress)) => Condition::Running(progress),
+            (TaskState::Running | TaskState::Finishing, _, Some(progress)) => {
+                Condition::of_running(progress, runs.as_ref())
+            }
             _ => Condition::Still,
         };
         let change_log_mb = task.form.settings.tuning.change_log_mb;

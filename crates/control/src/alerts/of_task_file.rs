@@ -5,7 +5,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use penstock_model::alerts::{AlertContact, Contact};
-use penstock_model::{AlertSettings, Problem, Progress, TaskDefinition, TaskEvent};
+use penstock_model::{AlertSettings, Problem, Progress, RunsSummary, TaskDefinition, TaskEvent};
 use sha2::{Digest, Sha256};
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -99,8 +99,12 @@ impl TaskAlerts {
 
     /// To be called at least once a second.
     pub fn look(&mut self, progress: &Progress) {
+        self.look_at_runs(progress, None);
+    }
+
+    pub fn look_at_runs(&mut self, progress: &Progress, runs: Option<&RunsSummary>) {
         self.task.take(&mut self.reports);
-        self.task.look(&Condition::Running(progress), &mut self.outbox);
+        self.task.look(&Condition::of_running(progress, runs), &mut self.outbox);
     }
 
     /// Returns once the last alerts have been sent.

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use jiff::{SignedDuration, Timestamp};
-use penstock_model::{AlertSettings, Problem, Progress, Stage};
+use penstock_model::{AlertSettings, Problem, Progress, RunsSummary, Stage};
 
 use super::message::{Alert, Status, Trouble};
 use super::quoted;
 
-/// A trouble that comes and goes is told at most this often. A failure is exempt, since only a person resumes a task.
+/// A trouble that comes and goes is told at most this often. A failure is exempt, since only a person or a schedule ends it.
 const QUIET: Duration = Duration::from_mins(10);
 
 /// The troubles that have been told and are not over, each with its cause's code if it is a failure.
@@ -22,6 +22,17 @@ pub(super) enum Condition<'a> {
     Finished,
     /// Nothing begins or ends while a task is paused.
     Still,
+}
+
+impl<'a> Condition<'a> {
+    /// A run's failure lasts until another run has succeeded.
+    pub fn of_running(progress: &'a Progress, runs: Option<&'a RunsSummary>) -> Self {
+        match runs.map(|runs| (runs.last_problem(), &runs.open)) {
+            Some((Some(problem), _)) => Self::Failed(problem),
+            Some((None, None)) => Self::Finished,
+            _ => Self::Running(progress),
+        }
+    }
 }
 
 pub(super) struct Subject<'a> {

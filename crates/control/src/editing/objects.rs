@@ -72,6 +72,7 @@ impl Control {
         task: &mut TaskRecord,
         selection: Vec<DatabaseSelection>,
     ) -> Result<ObjectsPlan, Error> {
+        self.require_sync(&task.id).await?;
         if !ObjectsPlan::applies_to(task.state) {
             let message = "The objects can be changed only while the task is running, is paused or has failed.";
             return Err(wrong_state(message, "Look at its state again."));

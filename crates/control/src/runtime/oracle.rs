@@ -1,13 +1,14 @@
 //! The precheck of a task from Oracle, in which each connector answers for its own server.
 
 use penstock_model::{Check, Finding, TaskDefinition};
-use penstock_mysql::precheck::{Arrivals, DestinationChecks, has_object_settings};
+use penstock_mysql::precheck::{Arrivals, DestinationChecks, has_object_settings, planned_for_method};
 use penstock_oracle::precheck::{SourceChecks, data_pump};
 
 pub(super) fn planned(task: &TaskDefinition) -> Vec<Check> {
     let mut planned = penstock_oracle::precheck::planned(task);
     let place = planned.iter().position(|&check| check == Check::SelectedObjects).map_or(0, |place| place + 1);
     planned.splice(place..place, has_object_settings(task).then_some(Check::ObjectSettings));
+    planned.extend(planned_for_method(task));
     planned
 }
 

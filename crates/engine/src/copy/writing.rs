@@ -12,7 +12,7 @@ use super::table::TableCopy;
 use crate::Task;
 use crate::checkpoint::Entry;
 use crate::monitor::now_ms;
-use crate::pace::Limit;
+use crate::pace::{Limit, Pace};
 use crate::record::TableState;
 use crate::refusals::{self, Written};
 
@@ -46,19 +46,24 @@ pub(crate) fn as_copied(shape: &Shape, rows: Vec<Row>, moment: Option<Position>)
     rows.into_iter().filter_map(|row| shape.convert(row, &context).transpose()).collect()
 }
 
+/// The next rows of a batch, once the throttle allows them, and their bytes.
+pub(crate) async fn paced(pace: &Pace, left: &mut std::vec::IntoIter<Row>, most: usize) -> (Vec<Row>, usize) {
+    let even = pace.per_second(Limit::CopyRows).map(|rate| (rate / WRITES_PER_SECOND).ceil() as usize);
+    let rows: Vec<_> = left.take(even.unwrap_or(most).min(most)).collect();
+    let bytes = rows.iter().map(|row| data_bytes(row)).sum();
+    pace.take(Limit::CopyRows, rows.len()).await;
+    pace.take(Limit::CopyBytes, bytes).await;
+    (rows, bytes)
+}
+
 impl Writing<'_> {
     pub async fn run(&self, destination: &mut dyn DestinationSession) -> Result<()> {
-        let pace = &self.task.monitor.pace;
         loop {
             let Some(batch) = self.queue.lock().await.recv().await else { return Ok(()) };
             let mut left = batch.into_iter();
             while left.len() > 0 {
-                let most = pace.per_second(Limit::CopyRows).map(|rate| (rate / WRITES_PER_SECOND).ceil() as usize);
-                let rows: Vec<_> = left.by_ref().take(most.unwrap_or(usize::MAX)).collect();
-                let bytes = rows.iter().map(|row| data_bytes(row)).sum();
+                let (rows, bytes) = paced(&self.task.monitor.pace, &mut left, usize::MAX).await;
                 self.table.weigh(rows.len(), bytes);
-                pace.take(Limit::CopyRows, rows.len()).await;
-                pace.take(Limit::CopyBytes, bytes).await;
                 self.write(destination, as_copied(self.shape, rows, self.table.moment())?).await?;
             }
         }

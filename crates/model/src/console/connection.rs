@@ -45,6 +45,9 @@ pub struct ConnectionForm {
     pub tls: Tls,
     pub instance: Option<Instance>,
     pub driver: OracleDriver,
+    /// Where a batch job finds tables whose names have no database. On Oracle, a schema.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub database: String,
 }
 
 impl Default for ConnectionForm {
@@ -65,6 +68,7 @@ impl ConnectionForm {
             tls: Tls { mode: kind.default_tls_mode(), ..Tls::default() },
             instance: (kind == DatabaseKind::Oracle).then(|| Instance::Service(String::new())),
             driver: OracleDriver::default(),
+            database: String::new(),
         }
     }
 

@@ -5,46 +5,23 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::editing::{Labels, ThrottleField};
-use super::{ConnectionForm, MappingForm, MiningForm};
+use super::{ConnectionForm, JobForm, MappingForm, MiningForm, TaskKind, WizardStep};
 use crate::{
     AlertSettings, BinlogPosition, ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision,
-    Environment, ExistingTables, FieldError, InstanceClass, MergeSettings, OracleSettings, Phase, PolardbxSettings,
-    Recopy, RetrySettings, RowSkip, Secret, TaskDefinition, Throttle, Tuning,
+    Environment, ExistingTables, FieldError, InstanceClass, MergeSettings, Method, MethodKind, OracleSettings, Phase,
+    PolardbxSettings, Recopy, RetrySettings, RowSkip, Schedule, Secret, TaskDefinition, Throttle, Tuning,
 };
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum WizardStep {
-    #[default]
-    Connections,
-    Objects,
-    /// Only for an Oracle source.
-    Mapping,
-    Settings,
-    Precheck,
-    Review,
-}
-
-impl WizardStep {
-    pub fn all(source: DatabaseKind) -> &'static [Self] {
-        use WizardStep::{Connections, Mapping, Objects, Precheck, Review, Settings};
-        match source {
-            DatabaseKind::Mysql => &[Connections, Objects, Settings, Precheck, Review],
-            DatabaseKind::Oracle => &[Connections, Objects, Mapping, Settings, Precheck, Review],
-        }
-    }
-
-    pub fn next(self, source: DatabaseKind) -> Self {
-        Self::all(source).iter().copied().find(|step| *step > self).unwrap_or(self)
-    }
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TaskForm {
+    pub kind: TaskKind,
+    /// A batch job has only the name of these.
     pub connections: ConnectionsForm,
     pub objects: ObjectsForm,
     pub mapping: MappingForm,
+    pub job: JobForm,
+    pub schedule: ScheduleForm,
     pub settings: SettingsForm,
     pub ddl: Vec<DdlDecision>,
     pub recopy: Vec<Recopy>,
@@ -61,6 +38,18 @@ pub enum FormPart {
     Mapping(MappingForm),
     Settings(Box<SettingsForm>),
     Labels(Labels),
+    Kind(TaskKind),
+    Job { name: String, job: Box<JobForm> },
+    Schedule(Box<ScheduleForm>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ScheduleForm {
+    /// Only a batch job can do without. It still has the time zone, for its parameters.
+    pub repeats: bool,
+    pub schedule: Schedule,
+    pub method: Method,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -173,6 +162,23 @@ impl TaskForm {
         self.connections.source.kind
     }
 
+    pub fn set_kind(&mut self, kind: TaskKind) {
+        if std::mem::replace(&mut self.kind, kind) != kind {
+            self.objects.phases = if kind.has_runs() { Phase::WITHOUT_STREAM.into() } else { Phase::ALL.into() };
+            self.ddl.clear();
+        }
+    }
+
+    /// `None` unless the task runs again and again.
+    pub fn schedule(&self) -> Option<&Schedule> {
+        let repeats = self.kind == TaskKind::Scheduled || (self.kind == TaskKind::Job && self.schedule.repeats);
+        repeats.then_some(&self.schedule.schedule)
+    }
+
+    pub fn method(&self) -> Option<&Method> {
+        (self.kind == TaskKind::Scheduled).then_some(&self.schedule.method)
+    }
+
     /// Drops what the source's type and the selection have no use for.
     pub fn tidy(&mut self) {
         if self.source_kind() != DatabaseKind::Oracle {
@@ -213,7 +219,12 @@ impl TaskForm {
         TaskDefinition {
             id: Some(id.into()),
             phases: objects.phases.clone(),
-            existing_tables: objects.existing_tables,
+            schedule: self.method().and(self.schedule()).cloned(),
+            method: self.method().cloned(),
+            existing_tables: match self.method() {
+                Some(method) if method.kind != MethodKind::Timestamp => ExistingTables::Report,
+                _ => objects.existing_tables,
+            },
             consistency: settings.consistency,
             retry: settings.retry(),
             environment: settings.environment,
@@ -244,6 +255,9 @@ impl TaskForm {
 
     /// Every fault, with the step at which it is mended.
     pub fn field_errors(&self) -> Vec<(WizardStep, FieldError)> {
+        if self.kind == TaskKind::Job {
+            return self.job_errors();
+        }
         let ConnectionsForm { name, source, destination } = &self.connections;
         let connections = TaskDefinition::name_errors(name.trim())
             .into_iter()
@@ -255,6 +269,7 @@ impl TaskForm {
             let step = match error.field.split(['.', '[']).next() {
                 Some("name" | "source" | "destination") => return None,
                 Some("phases" | "objects") => WizardStep::Objects,
+                Some("schedule" | "method") => WizardStep::Schedule,
                 Some("ddl" | "group" | "tags") => WizardStep::Review,
                 _ if error.field.starts_with(MappingForm::OVERRIDES_FIELD) => WizardStep::Mapping,
                 _ => WizardStep::Settings,
@@ -265,6 +280,18 @@ impl TaskForm {
         let start = self.settings.mining.start_point().err().filter(|_| has_start);
         let unreadable = self.settings.throttle_errors(&self.objects.phases).into_iter().chain(start);
         connections.chain(unreadable.map(|error| (WizardStep::Settings, error))).chain(rest).collect()
+    }
+
+    /// The script is for the server to read.
+    fn job_errors(&self) -> Vec<(WizardStep, FieldError)> {
+        let in_time_zone = Schedule { time_zone: self.schedule.schedule.time_zone.clone(), ..Schedule::default() };
+        let steps = [
+            (WizardStep::Job, TaskDefinition::name_errors(self.connections.name.trim())),
+            (WizardStep::Schedule, self.schedule().unwrap_or(&in_time_zone).field_errors()),
+            (WizardStep::Settings, self.settings.alerts.field_errors()),
+            (WizardStep::Review, self.settings.labels().field_errors()),
+        ];
+        steps.into_iter().flat_map(|(step, errors)| errors.into_iter().map(move |error| (step, error))).collect()
     }
 
     pub fn errors_at(&self, step: WizardStep) -> Vec<FieldError> {

@@ -1,8 +1,8 @@
 //! The way from a task file back into the wizard's form.
 
 use super::{
-    ConnectionForm, ConnectionsForm, MappingForm, MiningForm, ObjectsForm, PasswordInput, SettingsForm, StartChoice,
-    TaskForm,
+    ConnectionForm, ConnectionsForm, MappingForm, MiningForm, ObjectsForm, PasswordInput, ScheduleForm, SettingsForm,
+    StartChoice, TaskForm, TaskKind,
 };
 use crate::{Endpoint, OracleSettings, StartPoint, TaskDefinition};
 
@@ -13,6 +13,13 @@ impl TaskForm {
         let mining = mining(&task.oracle);
         let OracleSettings { name_case, column_types, scan_values, .. } = task.oracle;
         Self {
+            kind: if task.method.is_some() { TaskKind::Scheduled } else { TaskKind::Sync },
+            job: Default::default(),
+            schedule: ScheduleForm {
+                repeats: false,
+                schedule: task.schedule.unwrap_or_default(),
+                method: task.method.unwrap_or_default(),
+            },
             connections: ConnectionsForm { name: task.name, source: connection(task.source), destination },
             objects: ObjectsForm {
                 phases: task.phases,
@@ -56,7 +63,18 @@ impl TaskForm {
 
 fn connection(Endpoint { kind, host, port, user, password, tls, instance, driver }: Endpoint) -> ConnectionForm {
     let password = PasswordInput::Typed(password.expose().into());
-    ConnectionForm { kind, polardbx: false, host, port: port.to_string(), user, password, tls, instance, driver }
+    ConnectionForm {
+        kind,
+        polardbx: false,
+        host,
+        port: port.to_string(),
+        user,
+        password,
+        tls,
+        instance,
+        driver,
+        database: String::new(),
+    }
 }
 
 fn mining(&OracleSettings { archived_logs_only, heartbeat, start, .. }: &OracleSettings) -> MiningForm {
@@ -100,7 +118,12 @@ mod tests {
             })
         };
         let starts = [json!({"scn": 4711}), json!({"time": "2031-05-09T14:00:00.5+08:00"})];
-        for task in starts.map(oracle_task).into_iter().chain([mysql_task()]) {
+        let scheduled = json!({
+            "id": "7", "name": "dw", "source": "mysql://a@one", "destination": "mysql://b@two", "phases": ["full"],
+            "objects": [{"database": "a"}], "schedule": {"cron": "5 4 * * *", "time_zone": "UTC", "missed": "skip"},
+            "method": {"type": "timestamp", "column": "at"}, "existing_tables": "proceed",
+        });
+        for task in starts.map(oracle_task).into_iter().chain([mysql_task(), scheduled]) {
             let task: TaskDefinition = serde_json::from_value(task).unwrap();
             let (source, destination) = (task.source.password.clone(), task.destination.password.clone());
             assert_eq!(TaskForm::of(task.clone()).definition("7", source, destination), task);

@@ -14,6 +14,7 @@ const WORRYING_BACKLOG_PERCENT: u64 = 80;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Concern {
     Failed,
+    RunFailed,
     BlockedByDdl,
     Retrying,
     BacklogNearCap,
@@ -28,6 +29,7 @@ impl TaskSummary {
         match self.state {
             TaskState::Draft => None,
             TaskState::Failed => Some(Concern::Failed),
+            _ if self.runs.as_ref().is_some_and(|runs| runs.last_problem().is_some()) => Some(Concern::RunFailed),
             _ if self.ddl.blocking > 0 => Some(Concern::BlockedByDdl),
             TaskState::Retrying => Some(Concern::Retrying),
             TaskState::Running | TaskState::Finishing if is_near_cap => Some(Concern::BacklogNearCap),
@@ -45,12 +47,13 @@ pub enum StatusFilter {
 
 impl StatusFilter {
     /// In the order of a sort by status, each with its word in a URL.
-    pub const ALL: [(Self, &str); 8] = [
+    pub const ALL: [(Self, &str); 9] = [
         (Self::NeedsAttention, "attention"),
         (Self::Is(TaskState::Failed), "failed"),
         (Self::Is(TaskState::Retrying), "retrying"),
         (Self::Is(TaskState::Running), "running"),
         (Self::Is(TaskState::Finishing), "finishing"),
+        (Self::Is(TaskState::Scheduled), "scheduled"),
         (Self::Is(TaskState::Paused), "paused"),
         (Self::Is(TaskState::Draft), "draft"),
         (Self::Is(TaskState::Finished), "finished"),

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DdlCounts, PrecheckReport, SavedConnection, TaskForm, WizardStep};
+use super::{DdlCounts, PrecheckReport, SavedConnection, TaskForm, TaskKind, WizardStep};
 use crate::{
-    Check, Environment, FieldError, NeededLogs, Phase, Problem, RefusedRow, Retry, ServerSummary, Stage, TableProgress,
-    TaskEvent, TaskState,
+    Check, Environment, FieldError, NeededLogs, Phase, Problem, RefusedRow, Retry, RunsSummary, ServerSummary, Stage,
+    TableProgress, TaskEvent, TaskState,
 };
 
 /// Why the server did not do what a page asked.
@@ -28,10 +28,10 @@ pub enum Command {
 
 impl Command {
     pub fn applies_to(self, state: TaskState) -> bool {
-        use TaskState::{Draft, Failed, Finishing, Paused, Retrying, Running};
+        use TaskState::{Draft, Failed, Finishing, Paused, Retrying, Running, Scheduled};
         match self {
             Self::Start => state == Draft,
-            Self::Pause => matches!(state, Running | Retrying | Finishing),
+            Self::Pause => matches!(state, Running | Retrying | Finishing | Scheduled),
             Self::Resume => matches!(state, Paused | Failed),
             Self::Finish => matches!(state, Running | Retrying | Paused),
         }
@@ -69,10 +69,15 @@ pub struct TaskSummary {
     pub id: String,
     pub name: String,
     pub state: TaskState,
+    #[serde(default)]
+    pub kind: TaskKind,
+    /// Of a task whose work comes in runs. The figures below are then its latest run's.
+    #[serde(default)]
+    pub runs: Option<RunsSummary>,
     pub environment: Option<Environment>,
     pub group: Option<String>,
     pub tags: Vec<String>,
-    /// `host:port`; `None` in a draft that has no host yet.
+    /// `host:port`, or a batch job's datasources. `None` in a draft that has none yet.
     pub source: Option<String>,
     pub destination: Option<String>,
     pub phases: Vec<Phase>,
@@ -106,6 +111,14 @@ pub struct TaskSummary {
     pub retry: Option<Retry>,
     /// Why it failed or, if it has finished, why its objects could not be tried again.
     pub problem: Option<Problem>,
+}
+
+impl TaskSummary {
+    /// A batch job that has ended or failed can run once more.
+    pub fn can_run_now(&self) -> bool {
+        let has_ended = self.kind == TaskKind::Job && matches!(self.state, TaskState::Finished | TaskState::Failed);
+        self.state == TaskState::Scheduled || has_ended
+    }
 }
 
 /// A task can have many thousands of tables, so its page asks for a few at a time.

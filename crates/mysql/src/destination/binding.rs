@@ -1,18 +1,20 @@
 //! A source layout matched against the destination's real table.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use penstock_core::{Column, ColumnType, ErrorKind, Fit, Result, Table, Target, same_identifier};
+use penstock_model::job::WriteMode;
 use penstock_sql::adapt::collation::{Likeness, likeness};
 use penstock_sql::{quote, quote_table};
 
 use super::comparison::{as_stored, differences, local_keys, missing_cascades, surplus_constraints};
 use super::dialect::Wishes;
-use crate::connection::Connection;
+use crate::connection::{Connection, Server};
 
 const ROW_ALIAS: &str = "penstock_row";
 
-pub(super) struct Binding {
+pub(crate) struct Binding {
     pub layout: Arc<Table>,
     pub table: String,
     /// For each of the layout's columns. `None` for a generated one that the destination lacks.
@@ -29,10 +31,12 @@ pub(super) struct Binding {
     /// A unique key has another collation here, under which two of the source's values may be one.
     pub may_merge_keys: bool,
     pub is_polardbx: bool,
+    /// The columns whose times are in another zone than the session's, each with that zone as a literal.
+    pub local_times: HashMap<usize, String>,
 }
 
 impl Binding {
-    pub async fn new(connection: &mut Connection, target: &Target, wishes: &Wishes) -> Result<Self> {
+    pub(super) async fn new(connection: &mut Connection, target: &Target, wishes: &Wishes) -> Result<Self> {
         let Target { layout, name, .. } = target;
         let missing = || ErrorKind::DestinationRefused.because(format!("The destination has no table {name}"));
         let (definition, spread) = connection.spread_definition(name).await?.ok_or_else(missing)?;
@@ -45,6 +49,12 @@ impl Binding {
         // A delete and an insert would reset columns of the destination's own, and fail on its own keys.
         let has_additions = actual.columns.iter().any(|it| layout.column_index(&it.name).is_none())
             || !surplus_constraints(&stored, &actual).is_empty();
+        let may_merge_keys = (target.owned || !has_additions) && may_merge_keys(layout, &actual, target.fit);
+        Ok(Self { may_merge_keys, ..Self::unchecked(&connection.server, &actual, layout.clone()) })
+    }
+
+    /// `layout` has the types of the values that will come, under the names of the columns that take them.
+    pub fn unchecked(server: &Server, actual: &Table, layout: Arc<Table>) -> Self {
         let columns: Vec<_> = layout
             .columns
             .iter()
@@ -57,7 +67,7 @@ impl Binding {
             written.iter().take(count).map(|&index| item(&names[index])).collect::<Vec<_>>().join(", ")
         };
         // MySQL warns about VALUES() since it has aliases, and MariaDB has no aliases.
-        let overwrite_tail = if connection.server.is_at_least(80_019, u32::MAX) {
+        let overwrite_tail = if server.is_at_least(80_019, u32::MAX) {
             format!(
                 " AS {ROW_ALIAS} ON DUPLICATE KEY UPDATE {}",
                 list(&|it| format!("{it} = {ROW_ALIAS}.{it}"), usize::MAX)
@@ -65,20 +75,29 @@ impl Binding {
         } else {
             format!(" ON DUPLICATE KEY UPDATE {}", list(&|it| format!("{it} = VALUES({it})"), usize::MAX))
         };
-        let table = quote_table(name);
-        Ok(Self {
+        let table = quote_table(&actual.name);
+        Self {
             insert_head: format!(" INTO {table} ({}) VALUES ", list(&str::to_string, usize::MAX)),
             keep_tail: format!(" ON DUPLICATE KEY UPDATE {}", list(&|it| format!("{it} = {it}"), 1)),
             overwrite_tail,
-            may_merge_keys: (target.owned || !has_additions) && may_merge_keys(layout, &actual, target.fit),
-            is_polardbx: connection.server.is_polardbx(),
+            may_merge_keys: false,
+            is_polardbx: server.is_polardbx(),
+            local_times: HashMap::new(),
             identity: layout.identity_columns(),
-            layout: layout.clone(),
+            layout,
             table,
             columns,
             names,
             written,
-        })
+        }
+    }
+
+    pub fn verb_and_tail(&self, mode: WriteMode) -> (&'static str, &str) {
+        match mode {
+            WriteMode::Insert => ("INSERT", ""),
+            WriteMode::Replace => ("REPLACE", ""),
+            WriteMode::Update => ("INSERT", &self.overwrite_tail),
+        }
     }
 }
 

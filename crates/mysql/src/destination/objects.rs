@@ -1,6 +1,5 @@
 //! Views, routines and triggers at the destination, and DDL that the user has edited.
 
-use mysql_async::prelude::Queryable;
 use penstock_core::{Result, SessionSettings, SourceObject, Statement, TableName};
 use penstock_model::ObjectKind;
 use penstock_sql::{quote, quote_table, string_literal};
@@ -62,17 +61,10 @@ impl Session {
             let setting = format!("SET collation_connection = {}", string_literal(collation));
             connection.rows_unless(&setting, UNKNOWN_COLLATION).await?;
         }
-        run_all(connection, create).await
+        connection.run_all(create).await
     }
 
     pub async fn run_users_text(&mut self, database: &str, Statement { sql, settings }: &Statement) -> Result<()> {
-        run_all(&mut self.aside(database, settings).await?.connection, sql).await
+        self.aside(database, settings).await?.connection.run_all(sql).await
     }
-}
-
-/// This reads every statement's result, and so its error.
-async fn run_all(connection: &mut Connection, sql: &str) -> Result<()> {
-    let server = connection.server.clone();
-    let ran = server.answer(connection.driver()?.query_drop(sql)).await;
-    ran.map_err(|failure| connection.server.error(&failure))
 }

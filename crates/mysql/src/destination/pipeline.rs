@@ -49,7 +49,7 @@ pub(super) struct Pending {
     pub excused_columns: Vec<String>,
 }
 
-pub(super) struct Script {
+pub(crate) struct Script {
     statements: VecDeque<Pending>,
     /// A multi-row statement takes no more rows once it is this long.
     pub statement_bytes: usize,
@@ -94,7 +94,7 @@ impl Script {
         self.statements.into_iter().flat_map(|statement| [statement.sql, b";\n".to_vec()]).flatten().collect()
     }
 
-    pub fn push(&mut self, statement: Pending) {
+    pub(super) fn push(&mut self, statement: Pending) {
         self.statements.push_back(statement);
     }
 
@@ -102,7 +102,7 @@ impl Script {
         self.push(Pending { sql: sql.into(), write: None, count: Count::Nothing, excused_columns: Vec::new() });
     }
 
-    pub fn switch(&mut self, switch: Switch, on: bool) {
+    pub(super) fn switch(&mut self, switch: Switch, on: bool) {
         if std::mem::replace(&mut self.switched_on[switch as usize], on) != on {
             let variable = match switch {
                 Switch::ForeignKeys => "foreign_key_checks",

@@ -18,6 +18,7 @@ const NO_SUCH_CONNECTION: u16 = 1094;
 /// Each does only what is still to do, so it can be repeated.
 pub(super) enum SchemaEdit<'a> {
     CreateDatabase(&'a str, &'a Charset),
+    DropDatabase(&'a str),
     CreateTable(&'a TableDefinition, Indexes),
     AddColumns(&'a TableDefinition),
     AddIndexes(&'a TableDefinition, Indexes),
@@ -33,6 +34,7 @@ impl SchemaEdit<'_> {
     fn action_and_object(&self) -> (&'static str, String) {
         match self {
             Self::CreateDatabase(name, _) => ("Creating database", name.to_string()),
+            Self::DropDatabase(name) => ("Dropping database", name.to_string()),
             Self::CreateTable(definition, _) => ("Creating", definition.layout.name.to_string()),
             Self::AddColumns(definition) => ("Adding columns to", definition.layout.name.to_string()),
             Self::AddIndexes(definition, _) => ("Building the indexes of", definition.layout.name.to_string()),
@@ -90,7 +92,9 @@ impl Session {
             let adapter = self.connection.adapter(&self.wishes).await?;
             for statement in self.statements_for(&edit, &adapter).await? {
                 let steps = match edit {
-                    SchemaEdit::CreateDatabase(..) | SchemaEdit::CreateTable(..) => vec![statement],
+                    SchemaEdit::CreateDatabase(..) | SchemaEdit::DropDatabase(_) | SchemaEdit::CreateTable(..) => {
+                        vec![statement]
+                    }
                     _ => adapter.statement(&mut self.connection, &statement, None).await?.statements,
                 };
                 for step in steps {
@@ -108,11 +112,9 @@ impl Session {
         Ok(match *edit {
             SchemaEdit::CreateDatabase(name, charset) => {
                 // Asking first spares the privilege, and a collation that only the source has.
-                let query =
-                    format!("SELECT 1 FROM information_schema.schemata WHERE schema_name = {}", string_literal(name));
-                let create = adapter.create_database(name, charset);
-                Vec::from_iter(connection.rows(&query).await?.is_empty().then_some(create))
+                Vec::from_iter((!connection.has_database(name).await?).then(|| adapter.create_database(name, charset)))
             }
+            SchemaEdit::DropDatabase(name) => vec![format!("DROP DATABASE IF EXISTS {}", quote(name))],
             SchemaEdit::CreateTable(definition, indexes) => match connection.definition(&definition.layout.name).await?
             {
                 Some(_) => Vec::new(),

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use penstock_core::{
     Charset, Claim, DestinationSession, Edit, ErrorKind, ForeignKey, Indexes, Occupancy, Result, Row, SourceObject,
-    Statement, TableDefinition, TableName, Target, Write,
+    Statement, Swap, TableDefinition, TableName, Target, Write,
 };
 use penstock_model::Endpoint;
 use penstock_sql::{quote, quote_table, string_literal};
@@ -19,7 +19,7 @@ use crate::connection::Connection;
 
 /// Zero and impossible dates, and a zero in an AUTO_INCREMENT column, are values that a source can hold.
 pub(super) const LAX_MODE: &str = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
-pub(super) const STRICT_MODE: &str =
+pub(crate) const STRICT_MODE: &str =
     "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION,STRICT_ALL_TABLES";
 
 const BEFORE_WRITE: &str = "penstock_write";
@@ -215,6 +215,18 @@ impl DestinationSession for Session {
 
     async fn create_database(&mut self, name: &str, charset: &Charset) -> Result<()> {
         self.edit_schema(SchemaEdit::CreateDatabase(name, charset)).await
+    }
+
+    async fn has_database(&mut self, name: &str) -> Result<bool> {
+        self.connection.has_database(name).await
+    }
+
+    async fn drop_database(&mut self, name: &str) -> Result<()> {
+        self.edit_schema(SchemaEdit::DropDatabase(name)).await
+    }
+
+    async fn swap_tables(&mut self, swaps: &[Swap]) -> Result<()> {
+        self.swap(swaps).await
     }
 
     async fn create_table(&mut self, definition: &TableDefinition, indexes: Indexes) -> Result<()> {

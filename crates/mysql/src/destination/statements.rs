@@ -1,6 +1,7 @@
 //! Renders writes as SQL.
 
 use penstock_core::{ColumnType, ErrorKind, Result, Row, RowChange, Value, Write, row_weight};
+use penstock_model::job::WriteMode;
 use penstock_sql::string_literal;
 
 use super::binding::Binding;
@@ -38,6 +39,18 @@ impl Draft {
     fn put(&mut self, text: &str) {
         self.sql.extend_from_slice(text.as_bytes());
     }
+}
+
+/// For a batch job, whose mode names the very statement.
+pub(crate) fn put_rows(
+    script: &mut Script,
+    binding: &Binding,
+    mode: WriteMode,
+    rows: &[Row],
+    max_packet: usize,
+) -> Result<()> {
+    let (verb, tail) = binding.verb_and_tail(mode);
+    Renderer { script, binding, write: 0, max_packet, is_printable: false }.insert(verb, rows, tail, |_| Count::Nothing)
 }
 
 impl Renderer<'_> {
@@ -275,6 +288,13 @@ impl Renderer<'_> {
     }
 
     fn put_value(&mut self, draft: &mut Draft, index: usize, value: &Value) -> Result<()> {
+        let binding = self.binding;
+        if let Some(zone) = binding.local_times.get(&index).filter(|_| *value != Value::DateTime(Default::default())) {
+            draft.put("CONVERT_TZ(");
+            self.put_plain(draft, index, value)?;
+            put_format(&mut draft.sql, format_args!(", {zone}, @@time_zone)"));
+            return Ok(());
+        }
         let to_json = self.binding.columns[index].as_ref().is_some_and(|column| column.kind == ColumnType::Json);
         let (Value::Text(text), true) = (value, to_json) else { return self.put_plain(draft, index, value) };
         let fragile = fragile_numbers(&String::from_utf8_lossy(text));

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use penstock_core::Result;
-use penstock_model::{Check, DatabaseKind, Finding, TaskDefinition};
+use penstock_model::{Check, DatabaseKind, Finding, Method, TaskDefinition};
 
 use super::Arrivals;
 use crate::connection::{Connection, Server};
@@ -48,12 +48,21 @@ pub(super) fn packet_size(arrivals: &Arrivals, destination: &Server, task: &Task
     finding.with_details(large).with_sql(format!("SET GLOBAL max_allowed_packet = {};", theirs.max(16 << 20)))
 }
 
-pub(super) async fn destination_space(arrivals: &Arrivals, destination: &mut Connection) -> Result<Finding> {
+pub(super) async fn destination_space(
+    arrivals: &Arrivals,
+    destination: &mut Connection,
+    task: &TaskDefinition,
+) -> Result<Finding> {
     let check = Check::DestinationSpace;
     let stored: u64 = arrivals.tables.iter().map(|(_, bytes)| bytes).sum();
-    let needed = (stored as f64 * FRAGMENTATION) as u64;
-    let need =
-        format!("The tables take {} at the source and need about {} with fragmentation", size(stored), size(needed));
+    let copies = task.method.as_ref().map_or(Some(1), Method::most_copies);
+    let needed = (stored as f64 * FRAGMENTATION * f64::from(copies.unwrap_or(1))) as u64;
+    let (stored, room) = (size(stored), size(needed));
+    let need = match copies {
+        Some(1) => format!("The tables take {stored} at the source and need about {room} with fragmentation"),
+        Some(copies) => format!("The tables take {stored} at the source, and {copies} copies need about {room}"),
+        None => format!("The tables take {stored} at the source, and each run adds about {room} that stays"),
+    };
     let Some(free) = free_space(destination).await? else {
         return Ok(Finding::passed(
             check,

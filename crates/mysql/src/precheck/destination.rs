@@ -3,7 +3,9 @@
 use penstock_core::{DestinationTraits, Result};
 use penstock_model::{Check, Finding, TaskDefinition};
 
-use super::{Arrivals, Report, capacity, compatibility, connect, dialect, existing, failure, objects, privileges};
+use super::{
+    Arrivals, Report, capacity, compatibility, connect, dialect, existing, failure, objects, privileges, runs,
+};
 use crate::connection::Connection;
 use crate::errors::Side;
 
@@ -45,6 +47,9 @@ impl DestinationChecks {
         report(Check::DestinationTables, existing::tables(arrivals, connection, task).await);
         report(Check::NullableColumns, existing::nullable_columns(arrivals, connection).await);
         report(Check::PacketSize, Ok(capacity::packet_size(arrivals, &connection.server, task)));
-        report(Check::DestinationSpace, capacity::destination_space(arrivals, connection).await);
+        report(Check::DestinationSpace, capacity::destination_space(arrivals, connection, task).await);
+        if let Some(check) = runs::planned(task) {
+            report(check, runs::judge(check, arrivals, connection, task).await);
+        }
     }
 }

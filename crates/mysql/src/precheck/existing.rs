@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use penstock_core::{ColumnType, Occupancy, Result, Table, TableName};
-use penstock_model::{Check, ExistingTables, Finding, Phase, TaskDefinition};
+use penstock_model::{Check, ExistingTables, Finding, MethodKind, Phase, TaskDefinition};
 use penstock_sql::{quote, quote_table, string_literal};
 
 use super::arrivals::merge_faults;
@@ -121,7 +121,14 @@ pub(super) async fn tables(
         return Ok(Finding::failed(check, found, "Add the schema phase, or create the tables first.")
             .with_details(names(&absent)));
     }
-    let in_the_way = if task.has(Phase::Schema) {
+    if task.method.as_ref().is_some_and(|method| method.swap) && !present.is_empty() {
+        let found = format!("The first run replaces {} at the destination.", counted(present.len(), "existing table"));
+        let remedy = "Save their rows first if you need them, or choose other names.";
+        return Ok(Finding::alert(check, found, remedy, "Their rows are lost.").with_details(names(&present)));
+    }
+    // A scheduled migration takes tables that have been emptied.
+    let wants_names = task.has(Phase::Schema) && task.method.is_none();
+    let in_the_way = if wants_names {
         &present[..]
     } else if task.has(Phase::Full) {
         &filled[..]
@@ -129,13 +136,13 @@ pub(super) async fn tables(
         &[]
     };
     if task.existing_tables == ExistingTables::Report && !in_the_way.is_empty() {
-        let (state, sql) = if task.has(Phase::Schema) {
-            ("of the same name", move_aside(in_the_way))
-        } else {
-            ("with rows", empty(in_the_way))
-        };
+        let (state, sql) =
+            if wants_names { ("of the same name", move_aside(in_the_way)) } else { ("with rows", empty(in_the_way)) };
         let found = format!("The destination already has {} {state}.", counted(in_the_way.len(), "table"));
-        let remedy = "Choose \"Ignore errors and proceed\" for existing tables, or run this at the destination:";
+        let remedy = match task.method.as_ref().is_some_and(|method| method.kind == MethodKind::SameDatabase) {
+            true => "Have the task load and swap the tables, or run this at the destination before each run:",
+            false => "Choose \"Ignore errors and proceed\" for existing tables, or run this at the destination:",
+        };
         return Ok(Finding::failed(check, found, remedy).with_details(names(in_the_way)).with_sql(sql));
     }
     if task.existing_tables == ExistingTables::Report && task.has(Phase::Full) && !shares.is_empty() {

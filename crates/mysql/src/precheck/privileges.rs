@@ -3,6 +3,7 @@ use penstock_model::{Check, DatabaseSelection, Finding, Phase, TaskDefinition};
 use penstock_sql::{Grants, quote, quote_table, string_literal};
 
 use super::objects::Inventory;
+use super::runs::{self, own_databases};
 use crate::connection::Connection;
 
 /// Collects the GRANT statements that an account still needs.
@@ -30,6 +31,17 @@ impl Audit {
         };
         if !lacking.is_empty() {
             self.missing.push((lacking.join(", "), level));
+        }
+    }
+
+    /// On every database whose name is `start`, an underscore, and more.
+    fn require_on_family(&mut self, privileges: &[&str], sample: &str, start: &str) {
+        let lacking: Vec<_> =
+            privileges.iter().copied().filter(|it| !self.grants.allow(it, Some(sample), None)).collect();
+        let pattern = format!("{start}_").replace('\\', "\\\\").replace('_', "\\_").replace('%', "\\%") + "%";
+        let grant = (lacking.join(", "), format!("{}.*", quote(&pattern)));
+        if !lacking.is_empty() && !self.missing.contains(&grant) {
+            self.missing.push(grant);
         }
     }
 
@@ -105,6 +117,13 @@ pub(super) async fn destination(
         privileges.extend(["CREATE", "ALTER", "DROP", "INDEX"]);
         privileges.extend((!destination.server.is_polardbx()).then_some("REFERENCES"));
     }
+    for object in objects {
+        for (name, start) in own_databases(task, &object.database, destination.server.is_polardbx()) {
+            audit.require_on_family(&privileges, &name, &start);
+        }
+    }
+    // Under a name that changes with each run, a grant would serve only this one.
+    let objects = if runs::planned(task) == Some(Check::RunDatabases) { &[] } else { objects };
     audit.require_on_objects(&privileges, objects);
     let present = destination.databases().await?;
     for object in objects.iter().filter(|object| !object.is_whole() && task.has(Phase::Schema)) {

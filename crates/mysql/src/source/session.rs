@@ -3,8 +3,8 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use penstock_core::{
-    Bookmark, Bound, Catalog, ColumnType, Error, ErrorKind, Head, History, Objects, Position, Result, Row, RowFilter,
-    Selection, Slice, SourceSession, Survey, Table, TableDefinition, TableName,
+    Bookmark, Bound, Catalog, ColumnType, DateTime, Error, ErrorKind, Head, History, Objects, Position, Result, Row,
+    RowFilter, Selection, Since, Slice, SourceSession, Survey, Table, TableDefinition, TableName,
 };
 use penstock_model::{BinlogPosition, Endpoint};
 use penstock_sql::{quote, quote_table};
@@ -119,6 +119,11 @@ impl Session {
             tables.push((definition, listed.rows));
         }
         Ok(tables)
+    }
+
+    fn query<'a>(&self, table: &'a Table, filter: Option<&RowFilter>) -> slices::Query<'a> {
+        let condition = filter.map(|it| super::filter::condition(table, it, |at| quote(&table.columns[at].name)));
+        slices::Query { condition, ..slices::Query::of(table, &self.connection.server) }
     }
 
     /// The dictionary is slow, so it is asked only about what cannot be read as a table, such as a view.
@@ -301,9 +306,28 @@ impl SourceSession for Session {
         filter: Option<&RowFilter>,
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()> {
-        let mut query = slices::Query::of(table, &self.connection.server);
-        query.condition = filter.map(|it| super::filter::condition(table, it, |at| quote(&table.columns[at].name)));
-        query.slice(&mut self.connection, slice, &batches).await
+        self.query(table, filter).slice(&mut self.connection, slice, &batches).await
+    }
+
+    async fn read_since(
+        &mut self,
+        table: &Table,
+        since: Since,
+        filter: Option<&RowFilter>,
+        batches: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
+        let mut query = self.query(table, filter);
+        let conditions = [super::timestamps::condition(table, since)].into_iter().chain(query.condition);
+        query.condition = Some(Vec::from_iter(conditions).join(" AND "));
+        query.slice(&mut self.connection, &Slice::default(), &batches).await
+    }
+
+    async fn latest(&mut self, table: &Table, column: usize) -> Result<Option<DateTime>> {
+        self.connection.latest(table, column).await
+    }
+
+    async fn oldest_open(&mut self) -> Result<Option<Duration>> {
+        self.connection.oldest_open().await
     }
 
     async fn read_keys(&mut self, table: &Table, keys: &[Row], batches: mpsc::Sender<Vec<Row>>) -> Result<()> {

@@ -111,13 +111,26 @@ impl<'a> Query<'a> {
     }
 
     async fn send(&self, connection: &mut Connection, sql: Vec<u8>, batches: &mpsc::Sender<Vec<Row>>) -> Result<()> {
-        let server = connection.server.clone();
+        let decode = |row| text_row::decode(row, self.list.iter().map(|(_, column)| *column), &self.table.name);
+        connection.send_rows(sql, decode, batches).await
+    }
+}
+
+impl Connection {
+    /// Ends early if the receiver is dropped.
+    pub async fn send_rows(
+        &mut self,
+        sql: Vec<u8>,
+        decode: impl Fn(mysql_async::Row) -> Result<Row>,
+        batches: &mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
+        let server = self.server.clone();
         let failed = |failure| server.error(&failure);
-        connection.streaming = true;
-        let mut result = server.answer(connection.driver()?.query_iter(sql)).await.map_err(failed)?;
+        self.streaming = true;
+        let mut result = server.answer(self.driver()?.query_iter(sql)).await.map_err(failed)?;
         let (mut batch, mut weight) = (Vec::new(), 0);
         while let Some(row) = server.answer(result.next()).await.map_err(failed)? {
-            let row = text_row::decode(row, self.list.iter().map(|(_, column)| *column), &self.table.name)?;
+            let row = decode(row)?;
             weight += row_weight(&row);
             batch.push(row);
             if weight >= BATCH_BYTES {
@@ -127,7 +140,7 @@ impl<'a> Query<'a> {
                 }
             }
         }
-        connection.streaming = false;
+        self.streaming = false;
         if !batch.is_empty() {
             // A receiver that has gone has an error of its own to report.
             let _ = batches.send(batch).await;

@@ -46,7 +46,7 @@ fn parse<T: FromStr>(bytes: &[u8]) -> Option<T> {
     std::str::from_utf8(bytes).ok()?.parse().ok()
 }
 
-fn value(bytes: Vec<u8>, kind: &ColumnType) -> Option<Value> {
+pub(crate) fn value(bytes: Vec<u8>, kind: &ColumnType) -> Option<Value> {
     Some(match kind {
         ColumnType::Integer { unsigned: false, .. } => Value::Int(parse(&bytes)?),
         ColumnType::Integer { .. }

@@ -8,7 +8,7 @@ use penstock_model::{Endpoint, OracleDriver};
 use super::failure::Fault;
 use super::instant_client::InstantClient;
 use super::thin::Thin;
-use super::{Fields, Server};
+use super::{Fields, ResultColumn, Server};
 use crate::MAX_VALUE_BYTES;
 
 pub(super) struct Query {
@@ -25,8 +25,7 @@ pub(super) trait Driver {
 
     fn version(&self) -> Result<(u32, u32, u32), Fault>;
 
-    /// Returns the names of the columns.
-    fn query(&mut self, query: &Query, each: &mut EachRow<'_>) -> Result<Vec<String>, Fault>;
+    fn query(&mut self, query: &Query, each: &mut EachRow<'_>) -> Result<Vec<ResultColumn>, Fault>;
 
     fn execute(&mut self, sql: &str, binds: &[String]) -> Result<u64, Fault>;
 

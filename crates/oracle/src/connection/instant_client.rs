@@ -9,7 +9,7 @@ use penstock_model::Endpoint;
 use super::descriptor::descriptor;
 use super::driver::{Driver, EachRow, Query, check_size};
 use super::failure::Fault;
-use super::{CONNECT_TIMEOUT, Cell, Fields};
+use super::{CONNECT_TIMEOUT, Cell, Fields, ResultColumn};
 
 const LOB_PIECE: usize = 1 << 20;
 
@@ -51,16 +51,17 @@ impl Driver for InstantClient {
         Ok((version.major().unsigned_abs(), version.minor().unsigned_abs(), version.update().unsigned_abs()))
     }
 
-    fn query(&mut self, query: &Query, each: &mut EachRow<'_>) -> Result<Vec<String>, Fault> {
+    fn query(&mut self, query: &Query, each: &mut EachRow<'_>) -> Result<Vec<ResultColumn>, Fault> {
         let mut statement = self.0.statement(&query.sql).fetch_array_size(query.array_rows).lob_locator().build()?;
         let rows = statement.query(&parameters(&query.binds))?;
-        let names = rows.column_info().iter().map(|column| column.name().into()).collect();
+        let columns =
+            rows.column_info().iter().map(|it| ResultColumn::new(it.name(), &it.oracle_type().to_string())).collect();
         for row in rows {
             if each(Fields(row?.sql_values().iter().map(cell).collect::<Result<_, _>>()?)).is_break() {
                 break;
             }
         }
-        Ok(names)
+        Ok(columns)
     }
 
     fn execute(&mut self, sql: &str, binds: &[String]) -> Result<u64, Fault> {

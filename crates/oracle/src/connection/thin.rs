@@ -10,7 +10,7 @@ use penstock_model::Endpoint;
 use super::descriptor::descriptor;
 use super::driver::{Driver, EachRow, Query, check_size};
 use super::failure::Fault;
-use super::{CONNECT_TIMEOUT, Cell, Fields, USUAL_SILENCE, panics, wallet};
+use super::{CONNECT_TIMEOUT, Cell, Fields, ResultColumn, USUAL_SILENCE, panics, wallet};
 
 /// Before 23ai the driver parses a reply anew on every packet, so a read costs the square of its size.
 const LOB_PIECE: usize = 128 << 10;
@@ -75,12 +75,12 @@ impl Driver for Thin {
         Ok((version.0 as u32, version.1 as u32, version.2 as u32))
     }
 
-    fn query(&mut self, query: &Query, each: &mut EachRow<'_>) -> Result<Vec<String>, Fault> {
+    fn query(&mut self, query: &Query, each: &mut EachRow<'_>) -> Result<Vec<ResultColumn>, Fault> {
         let statement = self.prepare(&query.sql, query.array_rows)?;
         // This call owns the statement, so nothing can keep a panic from dropping it.
         let cursor = panics::without_unwinding(|| statement.query(&parameters(&query.binds)))?;
         dropped_only_on_return(cursor, |cursor: &mut Cursor| {
-            let names = cursor.columns().iter().map(|column| column.name().into()).collect();
+            let columns = cursor.columns().iter().map(|it| ResultColumn::new(it.name(), &it.data_type())).collect();
             let kinds: Vec<_> = cursor.columns().iter().map(|column| Kind::of(column.db_type())).collect();
             for row in cursor {
                 let mut row = row?;
@@ -89,7 +89,7 @@ impl Driver for Thin {
                     break;
                 }
             }
-            Ok(names)
+            Ok(columns)
         })
     }
 

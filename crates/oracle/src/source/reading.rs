@@ -8,7 +8,7 @@ use penstock_core::{Result, Row, gather, row_weight};
 use tokio::sync::mpsc;
 
 use super::Session;
-use crate::connection::{Fields, quote};
+use crate::connection::{Connection, Fields, quote};
 use crate::source_table::SourceTable;
 
 const BATCH_BYTES: usize = 1 << 20;
@@ -51,6 +51,37 @@ struct Batch {
     rounded: u64,
 }
 
+impl Connection {
+    /// Ends early if the receiver is dropped. Returns how many values `convert` has counted as rounded.
+    pub async fn send_rows(
+        &mut self,
+        sql: &str,
+        has_lobs: bool,
+        convert: impl Fn(Fields, &mut u64) -> Result<Row> + Send + 'static,
+        batches: &mpsc::Sender<Vec<Row>>,
+    ) -> Result<u64> {
+        let (array_rows, sender) = (if has_lobs { ARRAY_ROWS_WITH_LOBS } else { ARRAY_ROWS }, batches.clone());
+        let collect = move |batch: &mut Batch, fields: Fields| {
+            let row = convert(fields, &mut batch.rounded)?;
+            batch.weight += row_weight(&row);
+            batch.rows.push(row);
+            if batch.weight >= BATCH_BYTES {
+                batch.weight = 0;
+                if sender.blocking_send(mem::take(&mut batch.rows)).is_err() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        };
+        let last = self.scan(sql, &[], array_rows, Batch::default(), collect).await?;
+        if !last.rows.is_empty() {
+            // A receiver that has gone has an error of its own to report.
+            let _ = batches.send(last.rows).await;
+        }
+        Ok(last.rounded)
+    }
+}
+
 impl Session {
     /// Ends early if the receiver is dropped.
     pub async fn send_rows(&mut self, reading: Reading<'_>, batches: &mpsc::Sender<Vec<Row>>) -> Result<()> {
@@ -62,26 +93,9 @@ impl Session {
         let filter = if condition.is_empty() { "" } else { " WHERE " };
         let sql =
             format!("SELECT {hint}{} FROM {}{moment} t{filter}{condition}", table.select_list(), qualified(table));
-        let array_rows = if table.has_lobs() { ARRAY_ROWS_WITH_LOBS } else { ARRAY_ROWS };
-        let (table, sender) = (table.clone(), batches.clone());
-        let collect = move |batch: &mut Batch, fields: Fields| {
-            let row = table.read(fields, &mut batch.rounded)?;
-            batch.weight += row_weight(&row);
-            batch.rows.push(row);
-            if batch.weight >= BATCH_BYTES {
-                batch.weight = 0;
-                if sender.blocking_send(mem::take(&mut batch.rows)).is_err() {
-                    return Ok(ControlFlow::Break(()));
-                }
-            }
-            Ok(ControlFlow::Continue(()))
-        };
-        let last = self.connection.scan(&sql, &[], array_rows, Batch::default(), collect).await?;
-        self.context.observer.rounded(last.rounded);
-        if !last.rows.is_empty() {
-            // A receiver that has gone has an error of its own to report.
-            let _ = batches.send(last.rows).await;
-        }
+        let (has_lobs, table) = (table.has_lobs(), table.clone());
+        let read = move |fields, rounded: &mut u64| table.read(fields, rounded);
+        self.context.observer.rounded(self.connection.send_rows(&sql, has_lobs, read, batches).await?);
         Ok(())
     }
 

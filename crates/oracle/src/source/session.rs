@@ -1,10 +1,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use penstock_core::{
-    Bookmark, Bound, Catalog, Error, ErrorKind, Head, History, Objects, Position, Result, Row, RowFilter, Selection,
-    Slice, SourceSession, Survey, Table, TableDefinition, TableName,
+    Bookmark, Bound, Catalog, DateTime, Error, ErrorKind, Head, History, Objects, Position, Result, Row, RowFilter,
+    Selection, Since, Slice, SourceSession, Survey, Table, TableDefinition, TableName,
 };
 use penstock_model::{NameCase, Phase, StartPoint};
 use tokio::sync::mpsc;
@@ -256,6 +257,24 @@ impl SourceSession for Session {
         batches: mpsc::Sender<Vec<Row>>,
     ) -> Result<()> {
         self.send_slice(table, slice, filter, self.snapshot, batches).await
+    }
+
+    async fn read_since(
+        &mut self,
+        table: &Table,
+        since: Since,
+        filter: Option<&RowFilter>,
+        batches: mpsc::Sender<Vec<Row>>,
+    ) -> Result<()> {
+        self.send_since(table, since, filter, batches).await
+    }
+
+    async fn latest(&mut self, table: &Table, column: usize) -> Result<Option<DateTime>> {
+        self.latest_of(table, column).await
+    }
+
+    async fn oldest_open(&mut self) -> Result<Option<Duration>> {
+        self.oldest_transaction().await
     }
 
     async fn read_keys(&mut self, table: &Table, keys: &[Row], batches: mpsc::Sender<Vec<Row>>) -> Result<()> {

@@ -63,7 +63,7 @@ pub(super) fn convert(datum: Datum, source: &DataType, column: &Carried, rounded
 }
 
 /// The shortest digits that give the same float back.
-fn float_text(number: impl Debug) -> String {
+pub(super) fn float_text(number: impl Debug) -> String {
     format!("{number:?}").replace("inf", "Inf")
 }
 

@@ -25,6 +25,14 @@ impl SourceTable {
         })
     }
 
+    /// As [`Self::key_literal`], for any column.
+    pub fn literal(&self, index: usize, value: &Value) -> Result<String> {
+        let literal = self.source_column(index).and_then(|column| key_literal(&column.data_type, value));
+        literal.ok_or_else(|| {
+            ErrorKind::Internal.because(format!("A value cannot be that of column {} of {self}", index + 1))
+        })
+    }
+
     /// In parentheses.
     pub fn condition(&self, filter: &RowFilter) -> String {
         format!("({})", filter.spell(|index| self.source_column(index).map_or("t.ROWID".into(), reference)))

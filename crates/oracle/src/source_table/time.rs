@@ -68,7 +68,7 @@ fn day_before(today: Day) -> Day {
     }
 }
 
-fn in_utc(local: Moment, offset: i16) -> Moment {
+pub(super) fn in_utc(local: Moment, offset: i16) -> Moment {
     let minutes = i16::from(local.hour) * 60 + i16::from(local.minute) - offset;
     let today = (local.year, local.month, local.day);
     let (year, month, day) = match minutes {

@@ -105,6 +105,7 @@ impl Profile {
             exact_collation: exact.map(String::from),
             has_checks: self.is_at_least(80_016, 0),
             has_expression_defaults: self.has_expression_defaults(),
+            renames_only_in_place: self.product == Product::Polardbx,
         }
     }
 }

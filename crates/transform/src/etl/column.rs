@@ -233,13 +233,22 @@ fn label(labels: &[String], text: &str) -> Option<u64> {
     labels.iter().position(|label| label == text).map(|index| index as u64)
 }
 
-/// The start of a value, for people to read. `None` is NULL.
+/// A value for people to read, with bytes in hex. `None` is NULL.
+pub fn spell(value: &Value, column: &Column) -> Option<String> {
+    spell_start(value, column, usize::MAX)
+}
+
+/// As [`spell`] gives it, cut short.
 pub fn show(value: &Value, column: &Column) -> Option<String> {
-    let hex = |bytes: &[u8]| bytes.iter().take(SHOWN_CHARS).fold("0x".to_owned(), |all, it| all + &format!("{it:02X}"));
-    let text = match (Slot::new(column, false).load(value), value) {
-        (_, Value::Binary(bytes)) | (Err(_), Value::Text(bytes)) => hex(bytes),
-        (datum, _) => datum.ok()?.text().ok()?.into_owned(),
-    };
+    let text = spell_start(value, column, SHOWN_CHARS)?;
     let is_cut = text.chars().nth(SHOWN_CHARS).is_some();
     Some(text.chars().take(SHOWN_CHARS).chain(is_cut.then_some('…')).collect())
+}
+
+fn spell_start(value: &Value, column: &Column, most_bytes: usize) -> Option<String> {
+    let hex = |bytes: &[u8]| bytes.iter().take(most_bytes).fold("0x".to_owned(), |all, it| all + &format!("{it:02X}"));
+    Some(match (Slot::new(column, false).load(value), value) {
+        (_, Value::Binary(bytes)) | (Err(_), Value::Text(bytes)) => hex(bytes),
+        (datum, _) => datum.ok()?.text().ok()?.into_owned(),
+    })
 }

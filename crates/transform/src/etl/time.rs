@@ -63,22 +63,19 @@ pub(super) fn clock(datum: &Datum) -> Outcome<i64> {
 }
 
 pub(super) fn to_civil(moment: DateTime) -> Outcome<civil::DateTime> {
-    let DateTime { year, month, day, hour, minute, second, microsecond } = moment;
-    let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(u8::cast_signed);
-    let nanosecond = microsecond.saturating_mul(1000).cast_signed();
-    civil::DateTime::new(year.cast_signed(), month, day, hour, minute, second, nanosecond)
-        .map_err(|_| "a date is zero, or not in the calendar".into())
+    moment.civil().ok_or_else(|| "a date is zero, or not in the calendar".into())
 }
 
 pub(super) fn from_civil(moment: civil::DateTime) -> Outcome<DateTime> {
-    let fields = [moment.month(), moment.day(), moment.hour(), moment.minute(), moment.second()];
-    let [month, day, hour, minute, second] = fields.map(i8::cast_unsigned);
-    let nanosecond = moment.subsec_nanosecond().cast_unsigned();
-    if !nanosecond.is_multiple_of(1000) {
+    if moment.subsec_nanosecond() % 1000 != 0 {
         return Err("a time has more than 6 decimal places".into());
     }
-    let year = moment.year().try_into().map_err(|_| OUT_OF_RANGE)?;
-    Ok(DateTime { year, month, day, hour, minute, second, microsecond: nanosecond / 1000 })
+    Ok(DateTime::of_civil(moment).ok_or(OUT_OF_RANGE)?)
+}
+
+/// By a Java pattern such as `yyyy-MM-dd HH:mm:ss`.
+pub fn read_date(text: &str, pattern: &str) -> Option<civil::DateTime> {
+    Format::new(pattern).ok()?.read(text).ok()?.civil()
 }
 
 pub(super) fn at_millisecond(millisecond: i128, zone: &TimeZone) -> Outcome<Datum> {

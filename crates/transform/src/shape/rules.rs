@@ -119,7 +119,7 @@ impl Rules {
         self.databases.get(&name.database).is_some_and(|it| it.is_whole || it.tables.contains_key(&name.table))
     }
 
-    fn listed(&self, name: &TableName) -> Option<&TableSelection> {
+    pub(super) fn listed(&self, name: &TableName) -> Option<&TableSelection> {
         self.databases.get(&name.database)?.tables.get(&name.table)
     }
 

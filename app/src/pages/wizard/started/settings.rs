@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use penstock_model::console::{SettingsForm, TaskSetup, WizardStep};
+use penstock_model::console::{SettingsForm, TaskKind, TaskSetup, WizardStep};
 use penstock_model::{Phase, TaskState};
 
 use super::super::binding::binding;
@@ -41,7 +41,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             Ok(())
         });
     };
-    let streams = objects.streams();
+    let (kind, streams) = (setup.form.kind, objects.streams());
     let recreates = [Phase::Schema, Phase::Full].iter().all(|phase| objects.phases.contains(phase));
     let is_reshaped = move || form.read().shapes_rows_unlike(&stored.read_value());
     let warning = Signal::derive(move || is_reshaped().then(|| reshaping(recreates)));
@@ -67,8 +67,11 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         }
     };
     // A task that has finished keeps only what organizes the list.
-    let (pace, faults) = (state != TaskState::Finished)
+    let (pace, faults) = (state != TaskState::Finished || kind == TaskKind::Job)
         .then(|| {
+            if kind == TaskKind::Job {
+                return (().into_any(), view! { <Alerts form streams request /> }.into_any());
+            }
             let pace = view! {
                 <Throttles form phases=objects.phases request />
                 <Classes form />
@@ -76,8 +79,8 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             let faults = view! {
                 <Alerts form streams request />
                 <RetryTime form request />
-                <Etl task=task.get_value() selection=objects.selection form request />
-                {recreates.then(|| view! { <Charset form /> })}
+                {(!kind.has_runs()).then(|| view! { <Etl task=task.get_value() selection=objects.selection form request /> })}
+                {(recreates && !kind.has_runs()).then(|| view! { <Charset form /> })}
             };
             (pace.into_any(), faults.into_any())
         })

@@ -46,7 +46,8 @@ fn link(column: &str, parent_type: &str, on_delete: ReferentialAction) -> Foreig
 
 fn rules() -> Rules {
     let exact_collation = Some("utf8mb4_0900_bin".into());
-    let traits = DestinationTraits { exact_collation, has_checks: true, has_expression_defaults: true };
+    let traits =
+        DestinationTraits { exact_collation, has_checks: true, has_expression_defaults: true, ..Default::default() };
     Rules { traits, may_add_address: true, streams: true, ..Rules::default() }
 }
 

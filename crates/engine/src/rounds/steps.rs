@@ -1,0 +1,194 @@
+//! Takes a run from step to step. Each can be repeated, and is noted in the ledger before the next begins.
+
+use std::sync::Arc;
+
+use penstock_core::{DestinationSession, Result, Survey, Table, TableName, failpoint};
+use penstock_model::{ExistingTables, Method, MethodKind, Phase, Tally, TaskDefinition};
+use penstock_transform::names::SourceNames;
+use penstock_transform::shape::placing::{narrowed, stamped, swap_of};
+
+use super::Round;
+use super::ledger::{Copy, Ledger, Step};
+use crate::begin::{header, random_id};
+use crate::checkpoint::{Checkpoint, Entry};
+use crate::monitor::Lane;
+use crate::objects::Objects;
+use crate::record::{TableRecord, TableState};
+use crate::task::Attempt;
+
+pub(super) enum Next {
+    Copy(Box<TaskDefinition>),
+    End(Tally),
+}
+
+pub(super) struct Steps<'a> {
+    pub attempt: Attempt,
+    pub method: &'a Method,
+    pub round: &'a Round,
+    pub ledger: Ledger,
+    /// It takes the source's names, as in any task.
+    pub destination: Box<dyn DestinationSession>,
+    checkpoint: Checkpoint,
+    copy_id: String,
+}
+
+pub(super) fn source_name(layout: &Table) -> TableName {
+    SourceNames::of(layout).table
+}
+
+impl<'a> Steps<'a> {
+    pub async fn open(attempt: Attempt, method: &'a Method, round: &'a Round, copy_id: String) -> Result<Self> {
+        let mut destination = attempt.destination().await?;
+        let checkpoint = Checkpoint::load(&mut *destination).await?.unwrap_or_else(|| {
+            let mut first = Checkpoint::default();
+            first.put(Entry::Header(header(&attempt.task, random_id())));
+            first
+        });
+        Ok(Self { ledger: checkpoint.ledger().clone(), attempt, method, round, destination, checkpoint, copy_id })
+    }
+
+    /// `rows_copied` is set once the copy that it asked for has ended.
+    pub async fn advance(mut self, rows_copied: Option<u64>) -> Result<Next> {
+        if self.ledger.key != self.round.key {
+            if self.method.kind != MethodKind::Timestamp || !self.can_go_on_copying().await? {
+                self.clear_away(false).await?;
+            }
+            (self.ledger.key, self.ledger.step, self.ledger.tally) =
+                (self.round.key.clone(), Step::Planning, Tally::default());
+        }
+        loop {
+            self.ledger.step = match self.ledger.step {
+                Step::Planning => {
+                    match self.method.kind {
+                        MethodKind::NewDatabase => self.plan_new_databases().await?,
+                        MethodKind::SameDatabase if self.method.swap => self.plan_swap().await?,
+                        MethodKind::SameDatabase => self.plan_in_place().await?,
+                        MethodKind::Timestamp => self.plan_first_rows().await?,
+                    }
+                    Step::Copying
+                }
+                Step::Copying => {
+                    if let (Some(definition), None) = (self.copy_definition(), rows_copied) {
+                        return Ok(Next::Copy(Box::new(definition)));
+                    }
+                    self.ledger.tally.rows = rows_copied.unwrap_or(0);
+                    self.note_new_databases();
+                    Step::Concluding
+                }
+                Step::Concluding => {
+                    failpoint("run-copied");
+                    self.conclude().await?;
+                    Step::Done
+                }
+                Step::Done => return Ok(Next::End(self.ledger.tally)),
+            };
+            self.commit().await?;
+            self.attempt.task.monitor.made_progress(Lane::Delivery);
+        }
+    }
+
+    async fn conclude(&mut self) -> Result<()> {
+        self.attempt.task.destination.remove_checkpoint(&self.copy_id).await?;
+        match self.method.kind {
+            MethodKind::NewDatabase => return self.drop_old_databases().await,
+            MethodKind::SameDatabase => self.swap().await?,
+            MethodKind::Timestamp => {}
+        }
+        let survey = self.survey().await?;
+        self.bring_objects(&survey).await?;
+        if self.method.kind == MethodKind::Timestamp {
+            self.bring_differences(&survey).await?;
+        }
+        self.ledger.copy = None;
+        Ok(())
+    }
+
+    /// After a failure, so that no half-filled table passes for a whole one.
+    pub async fn give_up(mut self) -> Result<()> {
+        let is_incomplete = self.ledger.step == Step::Copying || matches!(self.ledger.copy, Some(Copy::Beside { .. }));
+        if self.ledger.key == self.round.key && is_incomplete && self.method.kind != MethodKind::Timestamp {
+            self.clear_away(true).await?;
+            self.ledger.key.clear();
+            self.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Removes what an unfinished copy has made. A table under a name that others use may have become theirs, unless
+    /// the copy has only just failed.
+    async fn clear_away(&mut self, has_just_failed: bool) -> Result<()> {
+        self.attempt.task.destination.remove_checkpoint(&self.copy_id).await?;
+        match self.ledger.copy.clone() {
+            Some(Copy::NewDatabases { databases, .. }) => self.drop_databases(&databases).await?,
+            Some(Copy::Beside { swaps, .. }) => self.drop_aside(&swaps).await?,
+            Some(Copy::InPlace { created, .. }) if has_just_failed => self.drop_tables(&created).await?,
+            Some(Copy::FirstRows { tables, .. }) if self.ledger.step == Step::Copying => {
+                self.drop_tables(&tables).await?
+            }
+            _ => {}
+        }
+        self.ledger.copy = None;
+        Ok(())
+    }
+
+    async fn drop_tables(&mut self, tables: &[TableName]) -> Result<()> {
+        let rules = &self.attempt.task.rules;
+        for name in tables.iter().map(|it| rules.name(&it.database, &it.table)).filter(|name| rules.selects(name)) {
+            self.destination.drop_table(&name).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn drop_databases(&mut self, names: &[String]) -> Result<()> {
+        for name in names {
+            self.destination.drop_database(name).await?;
+        }
+        Ok(())
+    }
+
+    fn copy_definition(&self) -> Option<TaskDefinition> {
+        let task = &self.attempt.task.definition;
+        let definition = match self.ledger.copy.as_ref()? {
+            Copy::NewDatabases { stamp, .. } => stamped(task, stamp),
+            Copy::Beside { tables, in_place, .. } => {
+                narrowed(task, tables, |live| swap_of(task.id(), live, *in_place).loaded)
+            }
+            Copy::InPlace { tables, .. } | Copy::FirstRows { tables, .. } => {
+                TaskDefinition { existing_tables: ExistingTables::Proceed, ..narrowed(task, tables, |name| name) }
+            }
+        };
+        Some(definition).filter(|it| !it.objects.is_empty())
+    }
+
+    pub async fn survey(&mut self) -> Result<Survey> {
+        let task = &self.attempt.task;
+        let survey = self.attempt.source().await?.survey(&task.selection, false).await?;
+        task.rules.check_anew(&survey.tables)?;
+        Ok(survey)
+    }
+
+    /// A selected database arrives even if it has no tables.
+    pub async fn create_databases(&mut self, survey: &Survey) -> Result<()> {
+        for (name, charset) in
+            survey.catalog.databases.iter().filter(|_| self.attempt.task.definition.has(Phase::Schema))
+        {
+            self.destination.create_database(name, charset).await?;
+        }
+        Ok(())
+    }
+
+    async fn bring_objects(&mut self, survey: &Survey) -> Result<()> {
+        for (definition, _) in &survey.tables {
+            let record = TableRecord::new(TableState::Live, Some(Arc::clone(&definition.layout)), false);
+            self.checkpoint.absorb(Entry::Table(definition.layout.name.clone(), record));
+        }
+        let mut objects = Objects::new(&self.attempt, &mut *self.destination, &mut self.checkpoint);
+        objects.forget_missing().await?;
+        objects.bring_into_step().await.map(drop)
+    }
+
+    pub async fn commit(&mut self) -> Result<()> {
+        self.checkpoint.put(Entry::Ledger(self.ledger.clone()));
+        self.checkpoint.commit(&mut *self.destination).await.map(drop)
+    }
+}
