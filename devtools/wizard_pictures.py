@@ -1,9 +1,10 @@
-"""Walks through the wizard on the sample shop, and saves the pictures of docs/wizard.md."""
+"""Walks through the wizard on the sample shop, and saves the pictures of its pages in docs/."""
 
 from __future__ import annotations
 
 import argparse
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -41,13 +42,17 @@ def choose(page: Page, name: str, item: str) -> Locator:
     return page.get_by_role("dialog")
 
 
-def connections(page: Page, shoot: Shoot) -> None:
-    page.goto("/")
-    press(page, "New task")
-    page.get_by_label("Task name").fill("Shop to reporting")
+def choose_servers(page: Page, task: str) -> None:
+    page.get_by_label("Task name").fill(task)
     for side, name in (("Source", "shop"), ("Destination", "reporting")):
         page.get_by_role("region", name=side, exact=True).get_by_label("Saved connection").select_option(label=name)
     expect(page.get_by_text("Draft saved")).to_be_visible()
+
+
+def connections(page: Page, shoot: Shoot) -> None:
+    page.goto("/")
+    press(page, "New task")
+    choose_servers(page, "Shop to reporting")
     shoot("connections", page)
     press(page, "Test connectivity and proceed")
     page.set_viewport_size(TALL)
@@ -99,17 +104,25 @@ def settings(page: Page, shoot: Shoot) -> None:
     press(page, "Next: Precheck")
 
 
-def review(page: Page, shoot: Shoot) -> None:
-    page.set_viewport_size(WINDOW)
-    expect(page.get_by_text("Mend or ignore")).to_be_visible()
+def await_precheck(page: Page) -> None:
     expect(page.get_by_role("button", name="Precheck again")).to_be_enabled()
     page.wait_for_timeout(1000)
-    shoot("precheck", page)
+
+
+def ignore_alerts(page: Page) -> None:
     while count := (alerts := page.get_by_role("button", name="Ignore", exact=True)).count():
         alerts.first.click()
         press(page, "Accept the risk and ignore")
         expect(alerts).to_have_count(count - 1)
     press(page, "Next: Review")
+
+
+def review(page: Page, shoot: Shoot) -> None:
+    page.set_viewport_size(WINDOW)
+    expect(page.get_by_text("Mend or ignore")).to_be_visible()
+    await_precheck(page)
+    shoot("precheck", page)
+    ignore_alerts(page)
 
     page.get_by_role("radio", name="Medium").check()
     page.get_by_label("Resource group").fill("Reporting")
@@ -126,6 +139,49 @@ def started(page: Page, shoot: Shoot) -> None:
     press(page, "Remove page_views")
     press(page, "Review the change")
     shoot("change", page.get_by_role("dialog"))
+
+
+def new_task(page: Page, kind: str) -> None:
+    page.goto("/")
+    press(page, "New task")
+    page.get_by_role("group", name="Kind of task").get_by_role("button", name=kind).click()
+
+
+def scheduled(page: Page, shoot: Shoot) -> None:
+    new_task(page, "Scheduled migration")
+    expect(page.get_by_label("Task name")).to_have_value(re.compile("^migration-"))
+    choose_servers(page, "Nightly copy of the shop")
+    press(page, "Test connectivity and proceed")
+    page.get_by_role("checkbox", name=shop.DATABASE).check()
+    press(page, "Next: Schedule")
+    page.get_by_label("Repeat").select_option(label="Weekly")
+    press(page, "Thu")
+    page.get_by_label("Time zone").fill("Asia/Shanghai")
+    page.get_by_label("Keep only the last").fill("7")
+    expect(page.get_by_role("group", name="Next five runs")).to_contain_text("+08:00")
+    shoot("schedule", page.get_by_role("main"))
+    press(page, "Next: Advanced settings")
+    press(page, "Next: Precheck")
+    await_precheck(page)
+    ignore_alerts(page)
+    press(page, "Start the schedule")
+    for count in (1, 2):
+        press(page, "Run now")
+        expect(page.get_by_role("region", name="History").get_by_text("Succeeded")).to_have_count(count)
+    shoot("runs", page.get_by_role("main"))
+
+
+def job(page: Page, shoot: Shoot) -> None:
+    new_task(page, "Batch job")
+    for title, name, table in (("Reader", "shop", "Table or view"), ("Writer", "reporting", "Table")):
+        end = page.get_by_role("region", name=title, exact=True)
+        end.get_by_label("Datasource").select_option(label=name)
+        end.get_by_label(table, exact=True).fill(f"{name}.orders")
+    page.get_by_label("Where").fill("id > 100 limit 5")
+    page.set_viewport_size(TALL)
+    press(page, "JSON")
+    expect(page.get_by_text("not a LIMIT")).to_be_visible()
+    shoot("job", page.get_by_role("main"))
 
 
 def main() -> None:
@@ -155,7 +211,7 @@ def main() -> None:
         )
         page.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
-        for step in (connections, objects, settings, review, started):
+        for step in (connections, objects, settings, review, started, scheduled, job):
             step(page, shoot)
 
 

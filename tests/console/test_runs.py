@@ -164,6 +164,7 @@ def test_a_scheduled_job_alerts_outlives_a_kill_and_can_make_up_a_day(
         console.call("add_contact", contact={"name": "ops", "type": "webhook", "url": hooks.url("plain")})
         console.call("save_draft", id=task, part={"settings": {"alerts": {"contacts": ["ops"]}}})
         steps.start(console, task)
+        wait_for(lambda: steps.summary(console, task)["state"] == "scheduled", "the schedule")
         with source.connect(database) as locker:
             locker.query("LOCK TABLES items WRITE")
             clock.set("2032-01-31T01:00Z")
@@ -174,12 +175,12 @@ def test_a_scheduled_job_alerts_outlives_a_kill_and_can_make_up_a_day(
         clock.set("2032-02-01T09:00Z")
         console.start()
         await_runs(console, task, "interrupted", "missed")
-        wait_for(lambda: hooks.alerts() == [("failed", "firing")], "the alert")
+        wait_for(lambda: hooks.alerts() == [("failure", "firing")], "the alert")
         assert steps.summary(console, task)["state"] == "scheduled"
         for number in (1, 2):
             console.call("run_now", id=task, again=number)
             await_runs(console, task, "interrupted", "missed", *["succeeded"] * number)
-        wait_for(lambda: hooks.alerts()[1:] == [("failed", "resolved")], "the recovery")
+        wait_for(lambda: hooks.alerts()[1:] == [("failure", "resolved")], "the recovery")
     assert destination.execute(f"SELECT * FROM {database}.items") == [(30, "20320130"), (31, "20320131")]
     assert console.call("delete_task", id=task) is None
     assert list((console.data_dir / "tasks").iterdir()) == []

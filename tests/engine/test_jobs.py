@@ -83,7 +83,9 @@ def test_a_dataworks_script_runs_with_the_fewest_privileges(task):
     }
     job.setting = {"errorLimit": {"record": "0"}, "speed": {"throttle": True, "concurrent": 4, "mbps": "12"}}
     log = job.run("--at", "2025-11-01T02:30:45", env=os.environ | {"SECRET": PASSWORD}).stderr
-    assert "Rows written: 976. Dirty rows: 0." in log and "checkSlave could not ask" in log and PASSWORD not in log
+    assert "Rows written: 976. Dirty rows: 0." in log
+    assert "checkSlave could not ask" in log
+    assert PASSWORD not in log
     task.assert_rows("SELECT id, total, 'web' FROM orders WHERE created > '2025-10-31'", "SELECT * FROM orders")
 
 
@@ -118,7 +120,8 @@ def test_columns_go_by_position_from_names_constants_and_expressions(task):
         "CREATE VIEW t AS SELECT * FROM base",
     )
     task.at_destination(
-        "CREATE TABLE t (a INT, b TEXT, c TEXT, d DECIMAL(3,1), e ENUM('y', 'x'), f INT, g TEXT, h DATETIME, i TIMESTAMP NULL, "
+        "CREATE TABLE t (a INT, b TEXT, c TEXT, d DECIMAL(3,1), e ENUM('y', 'x'), f INT, g TEXT, "
+        "h DATETIME, i TIMESTAMP NULL, "
         "j TIMESTAMP NULL, k TEXT, l TEXT, made DATETIME DEFAULT CURRENT_TIMESTAMP)"
     )
     job = Job(task)
@@ -127,7 +130,8 @@ def test_columns_go_by_position_from_names_constants_and_expressions(task):
     job.reader["where"] = "at >= '${day}' -- the server's own midnight"
     job.writer["column"] = list("abcdefghijkl")
     job.run("--param", "day=$[yyyy-mm-dd]", "--param", "n=7", "--at", "2024-03-01", "--time-zone", "Asia/Shanghai")
-    shown = "SELECT CONCAT_WS('|', a, b, IFNULL(c, '-'), d, e, f, g, h, i, j, k, l, made > NOW() - INTERVAL 1 HOUR AND made <= NOW()) FROM t"
+    is_recent = "made > NOW() - INTERVAL 1 HOUR AND made <= NOW()"
+    shown = f"SELECT CONCAT_WS('|', a, b, IFNULL(c, '-'), d, e, f, g, h, i, j, k, l, {is_recent}) FROM t"
     local = "2024-03-01 01:00:00"
     assert job.written(shown) == [(f"1|null|-|1.1|y|9|{local}|{local}|2024-02-29 12:00:00|2024-01-01 00:00:00||7,1|1",)]
 
@@ -228,7 +232,8 @@ def test_no_statement_runs_unless_the_whole_job_is_valid(job, side, fault, words
     job.writer["preSql"] = ["DELETE FROM t"]
     assert "4 passed" in job.run("--check").stdout
     getattr(job, side).update(fault)
-    assert words in job.run(code=1).stderr and words in job.run("--check", code=1).stdout
+    assert words in job.run(code=1).stderr
+    assert words in job.run("--check", code=1).stdout
     assert job.written() == [(9, "kept")]
 
 
@@ -283,8 +288,10 @@ def test_the_throttle_holds_a_job_back_and_a_stop_skips_its_last_statements(job)
         wait_for(job.written, "the first rows")
         process.send_signal(signal.SIGTERM)
         log = process.stderr.read()
-    assert process.returncode == 1 and "[interrupted]" in log
-    assert f"Rows written: {len(job.written())}." in log and len(job.written()) < 5000
+    assert process.returncode == 1
+    assert "[interrupted]" in log
+    assert f"Rows written: {len(job.written())}." in log
+    assert len(job.written()) < 5000
     job.setting["speed"]["throttle"], job.writer["batchSize"] = "false", 1000
     assert "Rows written: 5000." in job.run().stderr
 

@@ -89,7 +89,8 @@ def test_a_failed_run_leaves_no_database_and_costs_no_older_one(shop):
 def test_the_precheck_covers_the_name_the_space_and_grants_for_every_run(shop):
     Runs(shop, {"type": "new_database", "keep": 6})
     found = shop.precheck()
-    assert found["run-databases"]["outcome"] == "passed" and "7 copies" in found["destination-space"]["found"]
+    assert found["run-databases"]["outcome"] == "passed"
+    assert "7 copies" in found["destination-space"]["found"]
     user = f"{shop.database}_writer"
     shop.destination.execute(f"CREATE USER {user} IDENTIFIED BY '{PASSWORD}'")
     shop.settings["destination"] = shop.destination.url.replace("penstock:", f"{user}:")
@@ -116,7 +117,8 @@ def test_the_same_database_has_to_be_cleared_between_runs(shop):
 @both_products
 def test_a_swap_never_shows_readers_an_empty_table(shop):
     shop.at_source(
-        "CREATE TABLE parts (id INT PRIMARY KEY, item INT, CONSTRAINT of_item FOREIGN KEY (item) REFERENCES items (id))",
+        "CREATE TABLE parts (id INT PRIMARY KEY, item INT, "
+        "CONSTRAINT of_item FOREIGN KEY (item) REFERENCES items (id))",
         "INSERT INTO parts VALUES (1, 2)",
     )
     runs, seen, done = Runs(shop, {"type": "same_database", "swap": True}), set(), threading.Event()
@@ -208,7 +210,8 @@ def test_a_kill_loses_no_difference_and_leaves_the_watermark(shop, failpoint):
     assert runs.watermarks == before
     runs.succeed()
     shop.assert_rows(ITEMS, ITEMS)
-    assert runs.watermarks != before and runs.succeed()["rows"] == 1
+    assert runs.watermarks != before
+    assert runs.succeed()["rows"] == 1
 
 
 def test_a_failed_run_leaves_the_watermark_and_a_changed_table_is_read_whole(shop):

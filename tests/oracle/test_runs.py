@@ -59,8 +59,8 @@ def test_a_job_reads_oracle_by_ranges_and_exactly(task):
         "INSERT INTO t (id, seen) VALUES (70, TIMESTAMP '2024-01-01 00:00:00.123456789 +00:00')",
     )
     task.at_destination(
-        "CREATE TABLE t (id DECIMAL(4,1), amount DECIMAL(30,10), code VARCHAR(4), born DATETIME, seen TIMESTAMP(6) NULL, "
-        "ratio DOUBLE, note TEXT, data BLOB, origin TEXT)"
+        "CREATE TABLE t (id DECIMAL(4,1), amount DECIMAL(30,10), code VARCHAR(4), born DATETIME, "
+        "seen TIMESTAMP(6) NULL, ratio DOUBLE, note TEXT, data BLOB, origin TEXT)"
     )
     job = Job(task, "oracle")
     job.reader = {

@@ -26,7 +26,7 @@ class Runs:
 
     def fail(self, code):
         result = self.now()
-        assert result.returncode == 1 and f"[{code}]" in result.stderr, result.stderr
+        assert (result.returncode, f"[{code}]" in result.stderr) == (1, True), result.stderr
         return result.stderr
 
     def die_at(self, failpoint):
@@ -41,7 +41,8 @@ class Runs:
 
     @property
     def watermarks(self):
-        query = f"SELECT value FROM penstock_meta.checkpoints WHERE task = '{self.task.settings['name']}/runs' AND name = 'ledger'"
+        owner = f"{self.task.settings['name']}/runs"
+        query = f"SELECT value FROM penstock_meta.checkpoints WHERE task = '{owner}' AND name = 'ledger'"
         return json.loads(self.task.destination.execute(query)[0][0])["ledger"]["watermarks"]
 
     def databases(self):

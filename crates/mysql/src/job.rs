@@ -16,13 +16,18 @@ pub use writer::MysqlJobDestination;
 use crate::connection::Connection;
 use crate::errors::Side;
 
+/// Under these, a stored date such as 2020-02-00 silently becomes zero on its way through a temporary table.
+const ZEROING_MODES: [&str; 3] = ["NO_ZERO_IN_DATE", "NO_ZERO_DATE", "TRADITIONAL"];
+
 /// A session in which the user's SQL means what it does in any other client.
 async fn open_as_client(datasource: &Datasource, side: Side, statements: &[String]) -> Result<Connection> {
     let mut connection = Connection::open(&datasource.endpoint, side).await?;
-    for variable in ["time_zone", "sql_mode"] {
-        if let Some(value) = connection.global(variable).await? {
-            connection.run(&format!("SET {variable} = {}", string_literal(&value))).await?;
-        }
+    if let Some(zone) = connection.global("time_zone").await? {
+        connection.run(&format!("SET time_zone = {}", string_literal(&zone))).await?;
+    }
+    if let Some(modes) = connection.global("sql_mode").await? {
+        let kept = Vec::from_iter(modes.split(',').filter(|mode| !ZEROING_MODES.contains(mode)));
+        connection.run(&format!("SET sql_mode = {}", string_literal(&kept.join(",")))).await?;
     }
     if let Some(database) = &datasource.database {
         connection.run(&format!("USE {}", quote(database))).await?;
