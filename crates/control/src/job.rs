@@ -53,6 +53,12 @@ fn connect(mut job: Job, may_print: bool) -> BatchJob {
     BatchJob { job, sources, destination }
 }
 
+/// The connectors' remedies are worded for tasks, and a job cannot be resumed.
+fn without_resuming(remedy: &str) -> String {
+    (remedy.replace("Resume the task", "Run the job again").replace("resume the task", "run the job again"))
+        .replace("then resume.", "then run the job again.")
+}
+
 /// The items that [`check`] reports, in order.
 pub fn planned_checks() -> Vec<Check> {
     [&[Check::JobScript][..], &BatchJob::CHECKS].concat()
@@ -61,7 +67,8 @@ pub fn planned_checks() -> Vec<Check> {
 /// Validates the whole job as a run would, and changes nothing on either server.
 pub async fn check(job: Result<Job, Problem>, may_print: bool, mut report: impl FnMut(Finding) + Send) {
     let mut unreported = planned_checks();
-    let mut report_planned = |finding: Finding| {
+    let mut report_planned = |mut finding: Finding| {
+        finding.remedy = finding.remedy.as_deref().map(without_resuming);
         unreported.retain(|check| *check != finding.check);
         report(finding);
     };
@@ -93,5 +100,9 @@ pub async fn run(
     may_print: bool,
 ) -> Result<Ending, Problem> {
     let mut file = DirtyRows::new(dirty_rows);
-    Ok(connect(job, may_print).run(handle, tally, &mut |row| file.add(&row)).await?)
+    if matches!(job.writer, Writer::Server(_)) {
+        file.probe()?;
+    }
+    let ending = connect(job, may_print).run(handle, tally, &mut |row| file.add(&row)).await;
+    ending.map_err(Problem::from).map_err(|problem| Problem { remedy: without_resuming(&problem.remedy), ..problem })
 }

@@ -80,6 +80,6 @@ pub trait JobDestination: Send + Sync {
 #[async_trait]
 pub trait RowWriter: Send {
     /// Writes all the rows for good. After an error that [blames a row](crate::ErrorKind::blames_a_row) it has
-    /// written none, and can go on. No value is stored other than as given.
-    async fn write(&mut self, rows: &[Row]) -> Result<()>;
+    /// written none, and can go on. No value is stored other than as given. It does not try again once `is_halted`.
+    async fn write(&mut self, rows: &[Row], is_halted: &(dyn Fn() -> bool + Sync)) -> Result<()>;
 }

@@ -13,7 +13,7 @@ const NOT_CONVERTIBLE: &[u16] = &[1366, 1977, 3854, 3988];
 /// A constraint, a trigger or a column's type stands against a row's values.
 const ROW_REFUSED: &[u16] = &[
     1048, 1062, 1118, 1264, 1265, 1292, 1364, 1365, 1406, 1416, 1441, 1451, 1452, 1526, 1586, 1644, 1690, 1761, 1762,
-    3140, 3157, 3643, 3819, 4025,
+    3140, 3141, 3144, 3157, 3643, 3819, 4025,
 ];
 const BINLOG_UNREADABLE: u16 = 1236;
 const PACKET_TOO_LARGE: u16 = 1153;

@@ -4,6 +4,7 @@ mod fitting;
 mod reader;
 mod replica;
 mod results;
+mod statements;
 mod writer;
 
 use penstock_core::{Error, ErrorKind, Result};
@@ -33,7 +34,9 @@ async fn open_as_client(datasource: &Datasource, side: Side, statements: &[Strin
         connection.run(&format!("USE {}", quote(database))).await?;
     }
     for (index, statement) in statements.iter().enumerate() {
-        connection.run_all(statement).await.map_err(|error| error.context(format_args!("session[{index}]")))?;
+        statements::run(&mut connection, statement)
+            .await
+            .map_err(|error| error.context(format_args!("session[{index}]")))?;
     }
     Ok(connection)
 }

@@ -1,5 +1,7 @@
 //! The pieces of SQL in a batch job's script. They are read only as far as it takes to put them together safely.
 
+use std::ops::Range;
+
 use penstock_model::DatabaseKind;
 
 use crate::lexer::{Dialect, Lexeme, Lexer, SyntaxError, Token};
@@ -46,6 +48,13 @@ impl<'a> Fragment<'a> {
         self.outer.iter().any(|token| token.is_symbol(';'))
     }
 
+    /// The places of what its semicolons part, in the text that it was made from.
+    pub fn pieces(&self) -> Vec<Range<usize>> {
+        let cuts = self.outer.iter().filter(|token| token.is_symbol(';')).map(|token| token.span.start);
+        let starts = [0].into_iter().chain(cuts.clone().map(|cut| cut + 1));
+        starts.zip(cuts.chain([self.text.len()])).map(|(start, end)| start..end).collect()
+    }
+
     /// Outside parentheses, and not as the name in `t.name`.
     pub fn has_keyword(&self, keyword: &str) -> bool {
         self.place_of(&[keyword]).is_some()
@@ -65,21 +74,49 @@ impl<'a> Fragment<'a> {
         (opens || self.begins_with(&["SELECT", "WITH"])) && !self.has_keyword("INTO")
     }
 
+    pub fn is_for_update(&self) -> bool {
+        self.outer.windows(2).any(|pair| pair[0].is("FOR") && pair[1].is("UPDATE"))
+    }
+
+    /// Whether [`Self::without_rows`] cuts something off.
+    pub fn has_ending(&self) -> bool {
+        self.place_of(&ENDINGS).is_some()
+    }
+
     /// A MySQL query that has its columns and no row.
     pub fn without_rows(&self) -> String {
         let end = self.place_of(&ENDINGS).map_or(self.text.len(), |place| self.outer[place].span.start);
         format!("{}\nLIMIT 0", &self.text[..end])
     }
 
-    /// Its comma-separated expressions, each without its alias.
+    fn text_of(&self, tokens: &[Token]) -> &'a str {
+        tokens.first().zip(tokens.last()).map_or("", |(first, last)| &self.text[first.span.start..last.span.end])
+    }
+
+    /// What its commas part.
+    pub fn items(&self) -> Vec<&'a str> {
+        self.outer.split(|token| token.is_symbol(',')).map(|item| self.text_of(item)).collect()
+    }
+
+    /// Its comma-separated expressions, each without the alias after its AS.
     pub fn expressions(&self) -> Vec<&'a str> {
         let items = self.outer.split(|token| token.is_symbol(','));
         let text = |item: &[Token]| {
             let is_aliased = item.len() > 2 && item[item.len() - 2].is("AS");
-            let item = &item[..item.len() - if is_aliased { 2 } else { 0 }];
-            item.first().zip(item.last()).map_or("", |(first, last)| &self.text[first.span.start..last.span.end])
+            self.text_of(&item[..item.len() - if is_aliased { 2 } else { 0 }])
         };
         items.map(text).collect()
+    }
+
+    /// For one expression. Only the `name` that the server gives it tells an alias without AS from an operand.
+    pub fn without_alias(&self, name: &str) -> &'a str {
+        let ends_operand = |token: &Token| token.is_symbol(')') || !matches!(token.lexeme, Lexeme::Symbol(_));
+        match self.outer.split_last() {
+            Some((last, rest)) if last.name() == Some(name) && rest.last().is_some_and(ends_operand) => {
+                self.text_of(rest)
+            }
+            _ => self.text(),
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! A run's dirty rows, as CSV: the reason, then the row as it was read.
 
-use std::fs::{File, OpenOptions};
+use std::fmt::Display;
+use std::fs::{self, File, OpenOptions};
+use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use penstock_core::{ErrorKind, Result, Value};
+use penstock_core::{Error, ErrorKind, Result, Value};
 use penstock_engine::DirtyRow;
 use penstock_transform::etl::spell;
 
@@ -23,10 +25,28 @@ impl<'a> DirtyRows<'a> {
         Self { path, writer: None }
     }
 
+    /// Finds out whether the file could be written, and leaves all as it was.
+    pub fn probe(&self) -> Result<()> {
+        let tried = match File::create_new(self.path) {
+            Ok(_) => fs::remove_file(self.path),
+            Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => Err(cause),
+            Err(_) if self.path.is_file() || self.path.is_dir() => {
+                OpenOptions::new().write(true).open(self.path).map(drop)
+            }
+            // Closing a pipe would end it for its reader.
+            Err(_) => Ok(()),
+        };
+        tried.map_err(|cause| self.failure(cause))
+    }
+
     pub fn add(&mut self, row: &DirtyRow<'_>) -> Result<()> {
-        let failed =
-            |cause| ErrorKind::Disk.because(format!("A dirty row cannot be kept in {}: {cause}", self.path.display()));
-        self.write(row).map_err(failed)
+        self.write(row).map_err(|cause| self.failure(cause))
+    }
+
+    fn failure(&self, cause: impl Display) -> Error {
+        ErrorKind::Disk
+            .because(format!("A dirty row cannot be kept in {}: {cause}", self.path.display()))
+            .with_remedy("Check that its folder exists, may be written and has space, then run the job again.")
     }
 
     fn write(&mut self, &DirtyRow { columns, row, reason }: &DirtyRow<'_>) -> csv::Result<()> {

@@ -101,6 +101,10 @@ impl<'a> Node<'a> {
         self.document.parameters.fill_password(self.unfilled()?).map_err(|cause| self.fault(cause))
     }
 
+    pub fn url(&self) -> Checked<String> {
+        self.document.parameters.fill_url(self.unfilled()?.trim()).map_err(|cause| self.fault(cause))
+    }
+
     /// Not blank.
     pub fn text(&self) -> Checked<String> {
         Some(self.exact_text()?.trim().to_owned())

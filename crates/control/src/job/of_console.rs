@@ -21,7 +21,9 @@ static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
         .expect("it is constant")
 });
 static PASSWORD_IN_URL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)(jdbc:[^"'\s]*[?&]password=)[^&"'\s]*|(://[^:/@"'\s]*:)[^"'\s]*(@)"#).expect("it is constant")
+    let as_option = r#"(jdbc:[^"'\s]*[?&]password=)[^&"'\s]*"#;
+    let after_user = r#"((?:jdbc:[^/"'\s]*|mysql|oracle)://[^:/@"'\s]*:)[^"'\s]*(@)"#;
+    Regex::new(&format!("(?i){as_option}|{after_user}")).expect("it is constant")
 });
 
 /// Empties each password.

@@ -53,6 +53,12 @@ pub enum ParameterError {
     NoDate(String),
     #[error("The parameter {0} has no value. Give it one, such as {0}=${{yyyymmdd}}.")]
     Unset(String),
+    #[error("The parameter {0} has no value. Give it one, or keep the text as it is with the parameter {0}=${0}.")]
+    UnsetOrText(String),
+    #[error(
+        "A date in $[…] works only in a parameter. Give it a name, such as day=$[yyyymmdd], and write ${{day}} here."
+    )]
+    Unnamed,
 }
 
 /// Each name with its value in one run.
@@ -72,7 +78,7 @@ impl Parameters {
         let time = facts.scheduled_at.datetime();
         let date = |format| business_date(format, time).unwrap_or_default();
         let is_first_day = time.day() == 1;
-        let built_in = BTreeMap::from([
+        let mut built_in = BTreeMap::from([
             ("bizdate", date("yyyymmdd")),
             ("bizmonth", date(if is_first_day { "yyyymm" } else { "yyyymm-1" })),
             ("cyctime", time.strftime("%Y%m%d%H%M%S").to_string()),
@@ -81,6 +87,9 @@ impl Parameters {
             ("jobid", facts.run.to_string()),
             ("taskid", facts.run.to_string()),
         ]);
+        for (long, short) in [("bdp.system.bizdate", "bizdate"), ("bdp.system.cyctime", "cyctime")] {
+            built_in.insert(long, built_in[short].clone());
+        }
         let mut parameters = Self { built_in, assigned: Vec::new() };
         for assignment in assignments.into_iter().map(str::trim).filter(|it| !it.is_empty()) {
             let (name, expression) = assignment.split_once('=').ok_or(ParameterError::NoAssignment)?;
@@ -90,7 +99,7 @@ impl Parameters {
             } else if parameters.assigned.len() == MOST_PARAMETERS || assignment.len() > MOST_VALUE_BYTES {
                 return Err(ParameterError::TooLarge);
             }
-            let value = replace(expression.trim(), |found| match (found.get(1), found.get(2)) {
+            let value = replace(expression.trim(), |found, _| match (found.get(1), found.get(2)) {
                 (Some(inner), _) => (parameters.built_in.get(inner.as_str()).cloned())
                     .or_else(|| business_date(inner.as_str(), time))
                     .ok_or(ParameterError::NoDate(name.into())),
@@ -107,13 +116,32 @@ impl Parameters {
         assigned.or(self.built_in.get(name)).map(String::as_str)
     }
 
-    /// Any other `$` is the text's own, as in a JSON path or `V$SESSION`.
+    /// A forgotten parameter would select no rows, after preSql has run. So only a `$` that cannot be one is the
+    /// text's own, as in a JSON path or `V$SESSION`.
     pub fn fill(&self, text: &str) -> Result<String, ParameterError> {
-        replace(text, |found| match (found.get(1).map(|it| it.as_str().trim()), found.get(3)) {
-            (Some(name), _) => {
-                self.value(name).map(String::from).ok_or(ParameterError::Unset(name.chars().take(64).collect()))
-            }
-            (_, name) => Ok(name.and_then(|name| self.value(name.as_str())).unwrap_or(&found[0]).into()),
+        self.fill_unless(text, |found, is_in_word| match (found.get(2), found.get(3)) {
+            (Some(inner), _) => scheduled_time(inner.as_str(), DateTime::default()).map(|_| ParameterError::Unnamed),
+            (_, name) => name.filter(|_| !is_in_word).map(|name| ParameterError::UnsetOrText(shortened(name.as_str()))),
+        })
+    }
+
+    /// A `$name` without a value may be part of its password.
+    pub fn fill_url(&self, text: &str) -> Result<String, ParameterError> {
+        self.fill_unless(text, |_, _| None)
+    }
+
+    /// `fault` judges each `$[…]`, and each `$name` without a value.
+    fn fill_unless(
+        &self,
+        text: &str,
+        fault: impl Fn(&Captures, bool) -> Option<ParameterError>,
+    ) -> Result<String, ParameterError> {
+        replace(text, |found, is_in_word| match (found.get(1).map(|it| it.as_str().trim()), found.get(3)) {
+            (Some(name), _) => self.value(name).map(String::from).ok_or(ParameterError::Unset(shortened(name))),
+            (_, name) => match name.and_then(|name| self.value(name.as_str())) {
+                Some(value) => Ok(value.into()),
+                None => fault(found, is_in_word).map_or(Ok(found[0].into()), Err),
+            },
         })
     }
 
@@ -126,12 +154,22 @@ impl Parameters {
     }
 }
 
-fn replace(text: &str, value: impl Fn(&Captures) -> Result<String, ParameterError>) -> Result<String, ParameterError> {
-    let (mut filled, mut done) = (String::new(), 0);
+fn shortened(name: &str) -> String {
+    name.chars().take(64).collect()
+}
+
+/// `value` is also told whether the `$` follows a word of the text's own.
+fn replace(
+    text: &str,
+    value: impl Fn(&Captures, bool) -> Result<String, ParameterError>,
+) -> Result<String, ParameterError> {
+    let (mut filled, mut done, mut was_replaced) = (String::new(), 0, false);
     for found in REFERENCE.captures_iter(text) {
-        filled += &text[done..found.get_match().start()];
-        filled += &value(&found)?;
-        done = found.get_match().end();
+        let start = found.get_match().start();
+        let follows_word = text[..start].ends_with(|it: char| it.is_ascii_alphanumeric() || "_$#".contains(it));
+        let value = value(&found, follows_word && !(was_replaced && start == done))?;
+        filled.extend([&text[done..start], &value]);
+        (done, was_replaced) = (found.get_match().end(), value != found[0]);
         if filled.len() > text.len() + MOST_ADDED_BYTES {
             return Err(ParameterError::TooLarge);
         }

@@ -90,9 +90,8 @@ impl<'a, 'b> Place<'a, 'b> {
             (None, Some(urls)) => {
                 let user = user.map_or_else(|| self.require("username"), Ok)?.text()?;
                 let password = password.filter(|_| known.takes_passwords).map(|it| it.password()).transpose()?;
-                let read = |url: &Node<'_>| {
-                    known.of_jdbc(&url.text()?, &user, password.as_deref()).map_err(|it| url.fault(it))
-                };
+                let read =
+                    |url: &Node<'_>| known.of_jdbc(&url.url()?, &user, password.as_deref()).map_err(|it| url.fault(it));
                 let list = Some(urls.list()).filter(|list| list.len() <= MOST_CANDIDATES);
                 let list = list.ok_or_else(|| urls.fault(format_args!("Use at most {MOST_CANDIDATES}.")))?;
                 let (good, mut bad): (Vec<_>, Vec<_>) = list.iter().map(read).partition(Result::is_ok);
@@ -130,23 +129,34 @@ fn sql(node: &Node<'_>, kind: DatabaseKind, check: impl Fn(&Fragment<'_>) -> Opt
     let fragment = Fragment::new(&text, kind).map_err(|cause| node.fault(format_args!("In this SQL, {cause}.")))?;
     let several = fragment.has_several_statements().then_some("Write one statement, without a semicolon inside.");
     let empty = fragment.text().is_empty().then_some("Enter a value.");
-    several.or(empty).or(check(&fragment)).map_or(Ok(fragment.text().into()), |fault| Err(node.fault(fault)))
+    let locks = fragment.is_for_update().then_some("Remove FOR UPDATE, since the reader only reads.");
+    several.or(empty).or(locks).or(check(&fragment)).map_or(Ok(fragment.text().into()), |fault| Err(node.fault(fault)))
+}
+
+/// One entry may be a list, as in `"a, b"`. A comma in quotes or parentheses parts nothing.
+fn items(node: &Node<'_>, text: String, kind: DatabaseKind) -> Checked<Vec<String>> {
+    match Fragment::new(&text, kind).map(|list| list.items()) {
+        Ok(items) if items.len() > 1 && items.contains(&"") => Err(node.fault("Enter a value.")),
+        Ok(items) if items.len() > 1 => Ok(items.into_iter().map(String::from).collect()),
+        _ => Ok(vec![text]),
+    }
 }
 
 fn tables(list: &Node<'_>, kind: DatabaseKind) -> Checked<Vec<String>> {
     let mut tables = Vec::new();
     for node in list.list() {
-        let text = sql(&node, kind, |_| None)?;
-        match NUMBERED.captures(&text).map(|found| found.extract()) {
-            Some((_, [before, first, last, after])) => {
-                let ([low, high], width) = ([first, last].map(|it| it.parse::<u32>().unwrap_or(0)), first.len());
-                let numbers = (low.min(high)..=low.max(high)).take(MOST_TABLES + 1);
-                tables.extend(numbers.map(|number| format!("{before}{number:0width$}{after}")));
+        for text in items(&node, sql(&node, kind, |_| None)?, kind)? {
+            match NUMBERED.captures(&text).map(|found| found.extract()) {
+                Some((_, [before, first, last, after])) => {
+                    let ([low, high], width) = ([first, last].map(|it| it.parse::<u32>().unwrap_or(0)), first.len());
+                    let numbers = (low.min(high)..=low.max(high)).take(MOST_TABLES + 1);
+                    tables.extend(numbers.map(|number| format!("{before}{number:0width$}{after}")));
+                }
+                None => tables.push(text),
             }
-            None => tables.push(text),
-        }
-        if tables.len() > MOST_TABLES {
-            return Err(node.fault(format_args!("Use at most {MOST_TABLES}.")));
+            if tables.len() > MOST_TABLES {
+                return Err(node.fault(format_args!("Use at most {MOST_TABLES}.")));
+            }
         }
     }
     Ok(tables)
@@ -267,16 +277,20 @@ pub(super) fn writer(step: &Step<'_>, known: &Datasources, names: &mut Vec<Strin
 fn written_columns(nodes: &[Node<'_>]) -> Checked<Option<Vec<String>>> {
     let mut names = Vec::<String>::new();
     for node in nodes {
-        let name = match node.text()? {
-            all if all == "*" && nodes.len() == 1 => return Ok(None),
-            text => {
-                name_parts(&text).filter(|parts| parts.len() == 1).and_then(|mut parts| parts.pop()).unwrap_or(text)
-            }
-        };
-        if names.iter().any(|earlier| earlier.eq_ignore_ascii_case(&name)) {
-            return Err(node.fault(format_args!("{name} is listed twice.")));
+        let text = node.text()?;
+        if text == "*" && nodes.len() == 1 {
+            return Ok(None);
         }
-        names.push(name);
+        for item in items(node, text, DatabaseKind::Mysql)? {
+            let name =
+                name_parts(&item).filter(|parts| parts.len() == 1).and_then(|mut parts| parts.pop()).unwrap_or(item);
+            if names.iter().any(|earlier| earlier.eq_ignore_ascii_case(&name)) {
+                return Err(node.fault(format_args!("{name} is listed twice.")));
+            } else if names.len() == MOST_COLUMNS {
+                return Err(node.fault(format_args!("Use at most {MOST_COLUMNS}.")));
+            }
+            names.push(name);
+        }
     }
     Ok(Some(names))
 }

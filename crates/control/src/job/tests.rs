@@ -59,11 +59,21 @@ fn parameters_come_from_the_scheduled_time() {
         assert_eq!(parameters(&[&format!("p={expression}")]).unwrap_err(), ParameterError::NoDate("p".into()));
     }
     let own = parameters(&["bizdate=1", "a=$b"]).unwrap();
-    assert_eq!(
-        own.fill("$bizdate ${bizdate} $a '$[0].x' v$session $bizdates").unwrap(),
-        "1 1 $b '$[0].x' v$session $bizdates"
-    );
+    assert_eq!(own.fill("$bizdate ${bizdate} $a").unwrap(), "1 1 $b");
+    assert_eq!(own.fill("${bdp.system.bizdate} ${bdp.system.cyctime}").unwrap(), "20251031 20251101023045");
     assert_eq!(own.fill("${day}").unwrap_err(), ParameterError::Unset("day".into()));
+}
+
+#[test]
+fn only_a_dollar_that_cannot_be_a_forgotten_parameter_stays() {
+    let own = parameters(&["a=1", "argon2id=$argon2id"]).unwrap();
+    let innocent = "'$[0].x' '$[last]' '$.a' v$session '$5' '$2a$10$N9qo' '$argon2id$v=19$m=4' '^a$'";
+    assert_eq!(own.fill(innocent).unwrap(), innocent);
+    for text in ["id = '$day'", "$day", "'$a$day'", "'${a}$day'", "'订单$day'"] {
+        assert_eq!(own.fill(text), Err(ParameterError::UnsetOrText("day".into())), "{text}");
+    }
+    assert_eq!(own.fill("'$[yyyymmdd-1]'"), Err(ParameterError::Unnamed));
+    assert!(own.fill_password("$day").is_ok() && own.fill_url("jdbc:mysql://a/b?password=$day").is_ok());
 }
 
 #[test]
@@ -99,6 +109,8 @@ fn a_mistake_is_named_with_its_place() {
         (json!({"reader/where": "1 = 1 limit 10"}), "not a LIMIT"),
         (json!({"reader/where": "1; DELETE FROM t"}), "one statement"),
         (json!({"reader/where": "a = ${day}"}), "day has no value"),
+        (json!({"reader/where": "a = 1 for update"}), "Remove FOR UPDATE"),
+        (json!({"reader/connection/0/table": ","}), "Enter a value"),
         (json!({"reader/Where": "a = 1"}), "Is where meant?"),
         (json!({"reader/querySql": "DELETE FROM t"}), "Write a SELECT"),
         (json!({"steps/0/stepType": "odps"}), "no reader odps"),
@@ -122,10 +134,13 @@ fn a_mistake_is_named_with_its_place() {
 
 #[test]
 fn numbered_tables_keep_their_width() {
-    let job = read(&script(json!({"reader/connection/0/table": ["t_[08-10]_x", "u"]}))).unwrap();
+    let job = read(&script(json!({"reader/connection/0/table": ["t_[08-10]_x, `u,v`", "u"]}))).unwrap();
     let Reader::Server(reader) = job.reader else { panic!() };
     let name = |query: &Query| if let Query::Table { table, .. } = query { table.clone() } else { panic!() };
-    assert_eq!(Vec::from_iter(reader.connections[0].queries.iter().map(name)), ["t_08_x", "t_09_x", "t_10_x", "u"]);
+    assert_eq!(
+        Vec::from_iter(reader.connections[0].queries.iter().map(name)),
+        ["t_08_x", "t_09_x", "t_10_x", "`u,v`", "u"]
+    );
 }
 
 #[test]
@@ -146,12 +161,15 @@ fn no_password_stays_in_a_script() {
         r#"{"password": 2222hunter2}"#,
         r#"{"jdbcUrl": "jdbc:mysql://a/b?user=c&password=hunter2&d=e"}"#,
         r#"{"datasource": "mysql://a:hunter2@b"}"#,
+        r#"["oracle://a:hunter2@b/c", "jdbc:mariadb://a:hunter2@b"]"#,
     ] {
         assert!(!without_passwords(text).contains("hunter2"), "{text}");
     }
     let innocent =
         r#"{"column": ["password"], "where": "a = 'my password: \"b\"'", "jdbcUrl": "jdbc:oracle:thin:@//a:1/b"}"#;
-    assert_eq!(without_passwords(innocent), innocent);
+    for text in [innocent, r#"{"where": "logo = 'https://cdn:8443/img/logo@2x.png'"}"#] {
+        assert_eq!(without_passwords(text), text);
+    }
 }
 
 #[test]

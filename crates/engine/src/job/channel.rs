@@ -107,15 +107,17 @@ impl<'a> Flow<'a> {
 
     /// Halves what is refused, until each dirty row stands alone.
     async fn write_batch(&self, part: &Part<'_>, writer: &mut dyn RowWriter, rows: &[Row]) -> Result<()> {
-        let mut pieces = vec![rows];
-        while let Some(piece) = pieces.pop().filter(|_| !self.halt.is_cancelled()) {
-            match (writer.write(piece).await, piece) {
+        let (mut pieces, is_halted) = (vec![rows], || self.halt.is_cancelled());
+        while let Some(piece) = pieces.pop().filter(|_| !is_halted()) {
+            match (writer.write(piece, &is_halted).await, piece) {
                 (Ok(()), _) => {
                     let written = piece.len() as u64;
                     self.count(|tally| tally.rows += written);
                     self.monitor.wrote(written);
                     self.monitor.table(self.name, |progress| progress.rows_copied += written);
                 }
+                // Its tries were cut short, and the job fails for what halted it.
+                (Err(error), _) if error.kind() == ErrorKind::DestinationRefused && is_halted() => {}
                 (Err(error), _) if !error.kind().blames_a_row() => {
                     return Err(error.context(format_args!("Writing {}", self.name)));
                 }

@@ -117,7 +117,12 @@ impl BatchJob {
                 let columns: Arc<[Column]> = session.describe(query, &[]).await.map_err(in_context)?.into();
                 let mut split = Vec::new();
                 if let (Some(key), Query::Table { .. }) = (&reader.split_key, query) {
-                    match session.key_range(query, key, will_run && channels_each > 1).await.map_err(in_context)? {
+                    let range =
+                        session.key_range(query, key, will_run && channels_each > 1).await.map_err(in_context)?;
+                    if channels_each > 1 && range.1 != KeyRange::NotInteger {
+                        require_splittable(&mut *session, query).await.map_err(in_context)?;
+                    }
+                    match range {
                         (_, KeyRange::NotInteger) => {
                             plan.note(format!("splitPk {key} is no integer, so each table is read by one channel."));
                         }
@@ -174,6 +179,16 @@ impl BatchJob {
         let read = plan.parts.first().map(|part| names(&part.columns)).unwrap_or_default();
         Ok(format!("({read}) → ({})", written.map_or(read.clone(), |written| written.join(", "))))
     }
+}
+
+/// Beside a range of keys, the filter stands in parentheses.
+async fn require_splittable(session: &mut dyn QuerySession, query: &Query) -> Result<()> {
+    let Query::Table { table, columns, filter: Some(filter) } = query else { return Ok(()) };
+    let enclosed = Query::Table { table: table.clone(), columns: columns.clone(), filter: Some(format!("({filter})")) };
+    session.describe(&enclosed, &[]).await.map(drop).map_err(|error| match error.kind() {
+        ErrorKind::SourceRefused => error.with_remedy("Take ORDER BY and GROUP BY out of where, or remove splitPk."),
+        _ => error,
+    })
 }
 
 async fn require_current(session: &mut dyn QuerySession, most: u64, plan: &mut Plan<'_>) -> Result<()> {

@@ -104,7 +104,7 @@ struct Lines {
 
 #[async_trait]
 impl RowWriter for Lines {
-    async fn write(&mut self, rows: &[Row]) -> Result<()> {
+    async fn write(&mut self, rows: &[Row], _: &(dyn Fn() -> bool + Sync)) -> Result<()> {
         let Some(delimiter) = &self.delimiter else { return Ok(()) };
         let line = |row: &Row| {
             let fields =

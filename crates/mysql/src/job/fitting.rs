@@ -3,16 +3,22 @@
 use penstock_core::{Column, ColumnType, Value};
 use penstock_transform::etl::spell;
 
+const TOO_MANY_DIGITS: &str = "it has more digits than the column keeps";
+/// No FLOAT needs more to be told from its neighbours.
+const FLOAT_DIGITS: usize = 9;
+
 /// `None` leaves the value as it is. An error says what would be lost.
 pub(super) fn fit(value: &Value, from: &Column, to: &Column) -> Result<Option<Value>, &'static str> {
     use ColumnType::{
         Bit, Date, DateTime, Decimal, Double, Enum, Float, Integer, Json, Set, Text, Time, Timestamp, Year,
     };
-    let text = || spell(value, from).unwrap_or_default();
+    let text = || as_text(value, from);
     let require = |holds: bool, loss| if holds { Ok(None) } else { Err(loss) };
     match (value, &to.kind) {
+        // MariaDB would store the present time.
+        (Value::Null, Timestamp { .. }) => require(to.nullable, "it is NULL"),
         (Value::Null, _) | (Value::Binary(_), Bit) => Ok(None),
-        (Value::Int(_) | Value::Unsigned(_), Integer { .. } | Decimal | Bit | Year) => Ok(None),
+        (Value::Int(_) | Value::Unsigned(_), Integer { .. } | Decimal) | (Value::Unsigned(_), Bit) => Ok(None),
         // The error value, which only its number can name.
         (Value::Text(label), Enum { labels })
             if label.is_empty() && matches!(from.kind, Enum { .. }) && !labels.contains(&String::new()) =>
@@ -25,17 +31,28 @@ pub(super) fn fit(value: &Value, from: &Column, to: &Column) -> Result<Option<Va
             require(labels.contains(&text) || text.trim().parse::<f64>().is_err(), "it is none of the labels")?;
             Ok((!matches!(value, Value::Text(_) | Value::Binary(_))).then(|| Value::Text(text.into())))
         }
+        (Value::Binary(bytes), Json) => {
+            str::from_utf8(bytes).map(|_| Some(Value::Text(bytes.clone()))).map_err(|_| "it is not UTF-8")
+        }
         (Value::Text(_) | Value::Binary(_), Text | Json | ColumnType::Binary) => Ok(None),
         (_, Text | Json | ColumnType::Binary) => Ok(Some(Value::Text(text().into()))),
         (Value::Text(_), Bit) => {
             text().trim().parse().map(|it| Some(Value::Unsigned(it))).map_err(|_| "it is no number")
         }
-        (_, Integer { .. } | Bit | Year) => require(decimal_places(&text()) == 0, "it has a fraction"),
+        (_, Bit) if text().parse().is_ok_and(|number: f64| number < 0.0) => Err("it is negative"),
+        // The server would add a century to a small number, and to any text for zero but 0000.
+        (_, Year) => {
+            let (text, is_text) = (text(), matches!(value, Value::Text(_) | Value::Binary(_)));
+            let is_year = |number: f64| number >= 1901.0 || (number == 0.0 && (!is_text || text == "0000"));
+            require(
+                text.trim().parse().is_ok_and(is_year) && decimal_places(&text) == 0,
+                "it is no year of four digits",
+            )
+        }
+        (_, Integer { .. } | Bit) => require(decimal_places(&text()) == 0, "it has a fraction"),
         (Value::Float(_), Decimal) => Ok(text().parse().ok().map(Value::Double)),
-        (Value::Float(_), Float | Double) | (Value::Double(_), Double)
-            if from.declared == to.declared || scale(to).is_none() =>
-        {
-            Ok(None)
+        (Value::Float(_), Float | Double) | (Value::Double(_), Double) => {
+            require(scale(to).is_none_or(|scale| decimal_places(&text()) <= scale), TOO_MANY_DIGITS)
         }
         (_, Float | Double) => {
             let text = text();
@@ -43,7 +60,14 @@ pub(super) fn fit(value: &Value, from: &Column, to: &Column) -> Result<Option<Va
             let stored = if to.kind == Float { (number as f32).to_string() } else { number.to_string() };
             let is_kept = digits(&stored) == digits(&text) || (to.kind == Float && f64::from(number as f32) == number);
             let has_room = scale(to).is_none_or(|scale| decimal_places(&stored) <= scale);
-            require(is_kept && has_room, "it has more digits than the column keeps")
+            require(is_kept && has_room, TOO_MANY_DIGITS)
+        }
+        (Value::Text(_) | Value::Binary(_), Time { .. }) if text().trim().is_empty() => Err("it is empty"),
+        // MariaDB would take the hours for a year.
+        (Value::Time(_) | Value::Text(_) | Value::Binary(_), Date | DateTime { .. } | Timestamp { .. })
+            if is_time_alone(&text()) =>
+        {
+            Err("it has no date")
         }
         (_, Time { precision } | DateTime { precision } | Timestamp { precision }) => {
             let places = match value {
@@ -57,6 +81,29 @@ pub(super) fn fit(value: &Value, from: &Column, to: &Column) -> Result<Option<Va
         }
         _ => Ok(None),
     }
+}
+
+/// As the server reads bytes, and with the digits that a FLOAT stands for.
+fn as_text(value: &Value, from: &Column) -> String {
+    let own = match value {
+        Value::Binary(bytes) => Some(String::from_utf8_lossy(bytes).into()),
+        Value::Float(number) => float_digits(*number, from),
+        _ => None,
+    };
+    own.or_else(|| spell(value, from)).unwrap_or_default()
+}
+
+/// `None` where the shortest digits serve. Those would round 1234567.25 to 1234567.3.
+fn float_digits(number: f32, from: &Column) -> Option<String> {
+    let shown = scale(from).map(|scale| format!("{number:.scale$}")).filter(|it| it.parse() == Ok(number));
+    let is_plain = |exact: &String| {
+        (1.0..1e15).contains(&number.abs()) && (number.fract() == 0.0 || digits(exact).0.len() <= FLOAT_DIGITS)
+    };
+    shown.or_else(|| Some(f64::from(number).to_string()).filter(is_plain))
+}
+
+fn is_time_alone(text: &str) -> bool {
+    text.trim().trim_start_matches('-').split_once(':').is_some_and(|(hours, _)| hours.len() <= 3)
 }
 
 /// The D of FLOAT(M,D).

@@ -1,5 +1,7 @@
 //! Reads tables, views and queries, with no privilege but SELECT.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use mysql_async::prelude::Queryable;
 use penstock_core::{
@@ -10,12 +12,16 @@ use penstock_model::job::{Datasource, Query};
 use penstock_sql::{name_parts, quote};
 use tokio::sync::mpsc;
 
+use super::statements::rehearse;
 use super::{fragment, invalid, open_as_client, results};
 use crate::connection::Connection;
-use crate::errors::Side;
+use crate::errors::{Side, has_code};
 
 /// A derived table loses its ORDER BY unless it has a LIMIT.
 const NO_LIMIT: &str = "\nLIMIT 18446744073709551615";
+
+/// The server prepares no such statement, or no more of them.
+const CANNOT_PREPARE: &[u16] = &[1295, 1461];
 
 pub struct MysqlJobSource {
     pub datasource: Datasource,
@@ -66,8 +72,14 @@ fn as_column(expression: &str, columns: &[Column]) -> String {
 
 impl Session {
     async fn columns_of(&mut self, query: &str) -> Result<Vec<Column>> {
-        let (server, sql) = (self.connection.server.clone(), fragment(query)?.without_rows());
-        let driver = self.connection.driver()?;
+        let (server, text) = (self.connection.server.clone(), fragment(query)?);
+        if text.has_ending()
+            && let Err(failure) = rehearse(&mut self.connection, query).await?
+            && !has_code(&failure, CANNOT_PREPARE)
+        {
+            return Err(server.error(&failure));
+        }
+        let (driver, sql) = (self.connection.driver()?, text.without_rows());
         let describing = async {
             let result = driver.query_iter(sql).await?;
             let columns = result.columns_ref().to_vec();
@@ -103,6 +115,20 @@ impl Session {
         Ok(expressions)
     }
 
+    /// For selecting from a query: what comes before SELECT, its columns' names, and the rest from FROM on.
+    fn enclose(&self, sql: &str, columns: &[Column]) -> Result<(String, Vec<String>, String)> {
+        let (text, server) = (fragment(sql)?, &self.connection.server);
+        let loses_order = text.has_keyword("ORDER") && !text.has_keyword("LIMIT");
+        let inner = format!("({sql}{})", if loses_order { NO_LIMIT } else { "" });
+        let names: HashSet<_> = columns.iter().map(|column| column.name.to_lowercase()).collect();
+        if names.len() == columns.len() || server.is_polardbx() || !server.is_at_least(80_001, 100_201) {
+            let names = columns.iter().map(|column| quote(&column.name)).collect();
+            return Ok((String::new(), names, format!("FROM {inner} AS q")));
+        }
+        let places: Vec<_> = (1..=columns.len()).map(|place| format!("c{place}")).collect();
+        Ok((format!("WITH penstock_query ({}) AS {inner} ", places.join(", ")), places, "FROM penstock_query".into()))
+    }
+
     /// The query as it is sent, and its columns.
     async fn compose(
         &mut self,
@@ -110,32 +136,34 @@ impl Session {
         condition: Option<&str>,
         instants: &[usize],
     ) -> Result<(String, Vec<Column>)> {
-        let (plain, expressions, rows) = match query {
-            Query::Table { table, columns, filter } => {
-                let expressions = self.expressions(table, columns).await?;
-                let rows = rows_of(table, filter.as_deref(), condition);
-                (format!("SELECT {} {rows}", expressions.join(", ")), Some(expressions), rows)
+        let (plain, columns, head, expressions, rows);
+        match query {
+            Query::Table { table, columns: entries, filter } => {
+                let aliased = self.expressions(table, entries).await?;
+                (head, rows) = (String::new(), rows_of(table, filter.as_deref(), condition));
+                plain = format!("SELECT {} {rows}", aliased.join(", "));
+                columns = self.columns_of(&plain).await?;
+                let bare = |(it, column): (&String, &Column)| Ok(fragment(it)?.without_alias(&column.name).to_owned());
+                expressions = aliased.iter().zip(&columns).map(bare).collect::<Result<Vec<_>>>()?;
             }
             Query::Sql(sql) => {
-                let text = fragment(sql)?;
-                let loses_order = text.has_keyword("ORDER") && !text.has_keyword("LIMIT");
-                (sql.clone(), None, format!("FROM ({sql}{}) AS q", if loses_order { NO_LIMIT } else { "" }))
+                (plain, columns) = (sql.clone(), self.columns_of(sql).await?);
+                (head, expressions, rows) = self.enclose(sql, &columns)?;
             }
-        };
-        let columns = self.columns_of(&plain).await?;
-        let expressions = expressions.unwrap_or_else(|| columns.iter().map(|column| quote(&column.name)).collect());
+        }
         let exact = |(place, (expression, column)): (usize, (&String, _))| {
             results::exactly(expression, column, instants.contains(&place)).unwrap_or(expression.clone())
         };
         let list: Vec<_> = expressions.iter().zip(&columns).enumerate().map(exact).collect();
-        if list == expressions {
+        let is_exact = |(place, column)| results::exactly("", column, instants.contains(&place)).is_none();
+        if columns.iter().enumerate().all(is_exact) {
             return Ok((plain, columns));
         }
-        let sql = format!("SELECT {} {rows}", list.join(", "));
+        let sql = format!("{head}SELECT {} {rows}", list.join(", "));
         let needs_names = |error: penstock_core::Error| {
             error.with_remedy("Name each column by itself, and in querySql give each a name of its own with AS.")
         };
-        match self.columns_of(&sql).await.map_err(needs_names)?.len() == columns.len() {
+        match list.len() == columns.len() && self.columns_of(&sql).await.map_err(needs_names)?.len() == columns.len() {
             true => Ok((sql, columns)),
             false => Err(needs_names(invalid("One of the reader's columns stands for several"))),
         }

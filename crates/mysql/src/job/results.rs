@@ -6,6 +6,8 @@ use penstock_core::{Charset, Column, ColumnType, DateTime, Value};
 use crate::source::text_row;
 
 const BINARY: u16 = 63;
+/// The decimals of a FLOAT that has no declared scale.
+const NOT_FIXED: u8 = 31;
 
 /// `None` for a type or a collation that is not known. Without `collations`, text arrives as UTF-8.
 pub(super) fn column(sent: &mysql_async::Column, collations: Option<&[(u16, Charset)]>) -> Option<Column> {
@@ -40,7 +42,11 @@ pub(super) fn column(sent: &mysql_async::Column, collations: Option<&[(u16, Char
         }
         _ => None,
     };
-    Some(Column::of_result(sent.name_str(), kind, charset))
+    let mut column = Column::of_result(sent.name_str(), kind, charset);
+    if column.kind == ColumnType::Float && sent.decimals() < NOT_FIXED {
+        column.declared = format!("float({},{})", sent.column_length(), sent.decimals());
+    }
+    Some(column)
 }
 
 /// `None` if the expression's own text is exact.

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::SignedDuration;
-use mysql_async::prelude::Queryable;
 use penstock_core::{
     Column, ColumnType, DateTime, ErrorKind, JobDestination, Reception, Result, Row, RowWriter, Table, TableName,
     Value, failpoint, same_identifier,
@@ -15,15 +14,15 @@ use penstock_model::job::{ServerWriter, WriteMode};
 use penstock_sql::{quote, quote_table, string_literal};
 
 use super::fitting::fit;
+use super::statements::{self, rehearse, require_syntax};
 use super::{fragment, invalid, open_as_client};
 use crate::connection::Connection;
 use crate::destination::session::STRICT_MODE;
 use crate::destination::{Binding, Script, put_rows};
-use crate::errors::{Side, has_code};
+use crate::errors::Side;
 
 /// Channels that meet on a key can deadlock.
 const TRIES_PER_BATCH: u32 = 5;
-const SYNTAX_ERROR: &[u16] = &[1064];
 /// PolarDB-X refuses an UPDATE or a DELETE without WHERE.
 const ALLOW_ALL_ROWS: &str = "/*TDDL:FORBID_EXECUTE_DML_ALL=FALSE*/ ";
 
@@ -35,7 +34,9 @@ impl MysqlJobDestination {
     }
 
     async fn open(&self) -> Result<Connection> {
-        open_as_client(&self.0.datasource, Side::Destination, &self.0.session).await
+        let mut connection = open_as_client(&self.0.datasource, Side::Destination, &self.0.session).await?;
+        connection.run("SET autocommit = 1").await?;
+        Ok(connection)
     }
 
     /// Whatever the user's settings, these sessions are strict.
@@ -84,10 +85,37 @@ impl MysqlJobDestination {
         for (index, sql) in statements.iter().enumerate() {
             let changes_rows = fragment(sql).is_ok_and(|it| it.begins_with(&["DELETE", "UPDATE"]));
             let hint = if changes_rows && connection.server.is_polardbx() { ALLOW_ALL_ROWS } else { "" };
-            let ran = connection.run_all(&format!("{hint}{sql}")).await;
+            let ran = statements::run(&mut connection, &format!("{hint}{sql}")).await;
             ran.map_err(|error| error.context(format_args!("{list}[{index}]")))?;
         }
-        Ok(())
+        // A transaction that they leave open would be lost with the session.
+        connection.run("COMMIT").await.map_err(|error| error.context(list))
+    }
+
+    /// Whether it is certain that no trigger fills a column. Triggers show only with the TRIGGER privilege.
+    async fn lacks_insert_trigger(&self, connection: &mut Connection) -> Result<bool> {
+        if connection.server.is_polardbx() {
+            return Ok(true);
+        }
+        let account = connection.row("SELECT CURRENT_USER()").await?.text(0);
+        let (user, host) = account.rsplit_once('@').unwrap_or_default();
+        let [grantee, database, table] =
+            [&format!("'{user}'@'{host}'"), &self.0.database, &self.0.table].map(|it| string_literal(it));
+        let granted = |level: &str, place: &str| {
+            format!(
+                "EXISTS (SELECT 1 FROM information_schema.{level}_privileges \
+                 WHERE grantee = {grantee} AND privilege_type = 'TRIGGER' AND {place})"
+            )
+        };
+        let asked = format!(
+            "SELECT ({} OR {} OR {}) AND NOT EXISTS (SELECT 1 FROM information_schema.triggers \
+             WHERE event_object_schema = {database} AND event_object_table = {table} \
+             AND event_manipulation = 'INSERT' AND action_timing = 'BEFORE')",
+            granted("user", "TRUE"),
+            granted("schema", &format!("{database} LIKE table_schema")),
+            granted("table", &format!("table_schema = {database} AND table_name = {table}")),
+        );
+        Ok(connection.row(&asked).await?.number(0) == Some(1))
     }
 }
 
@@ -99,16 +127,17 @@ fn instants(from: &[Column], to: &Table) -> Vec<usize> {
     (0..from.len()).filter(|&place| is_timestamp(&from[place]) && is_timestamp(&to.columns[place])).collect()
 }
 
-/// Has the server read a statement and check its privileges, without running it.
-async fn rehearse(connection: &mut Connection, sql: &str) -> Result<mysql_async::Result<()>> {
-    let (server, prepare) = (connection.server.clone(), format!("PREPARE rehearsal FROM {}", string_literal(sql)));
-    Ok(if server.is_polardbx() { Ok(()) } else { server.answer(connection.driver()?.query_drop(prepare)).await })
-}
-
 #[async_trait]
 impl JobDestination for MysqlJobDestination {
     async fn check(&self) -> Result<Option<Vec<String>>> {
-        let (table, _) = self.listed(&mut self.open_strict().await?).await?;
+        let strict = &mut self.open_strict().await?;
+        let (table, unfilled) = self.listed(strict).await?;
+        if let Some(name) = unfilled.first()
+            && self.lacks_insert_trigger(strict).await?
+        {
+            return Err(invalid(format!("{name} is NOT NULL, has no default, and is not written."))
+                .with_remedy("Add it to the writer's columns, or give it a default."));
+        }
         let (connection, ServerWriter { pre_sql, post_sql, mode, .. }) = (&mut self.open().await?, &self.0);
         let binding = Binding::unchecked(&connection.server, &table, Arc::new(table.clone()));
         let (verb, tail) = binding.verb_and_tail(*mode);
@@ -116,13 +145,9 @@ impl JobDestination for MysqlJobDestination {
         rehearse(connection, &insert).await?.map_err(|failure| connection.server.error(&failure))?;
         for (list, statements) in [("preSql", pre_sql), ("postSql", post_sql)] {
             for (index, sql) in statements.iter().enumerate() {
-                let Some(single) = fragment(sql).ok().filter(|it| !it.has_several_statements()) else { continue };
-                // What it uses may be made by a statement before it, so only its syntax can be judged.
-                if let Err(failure) = rehearse(connection, single.text()).await?
-                    && has_code(&failure, SYNTAX_ERROR)
-                {
-                    return Err(invalid(format!("{list}[{index}]: {}", connection.server.error(&failure))));
-                }
+                require_syntax(connection, sql)
+                    .await
+                    .map_err(|error| error.context(format_args!("{list}[{index}]")))?;
             }
         }
         Ok(Some(table.columns.into_iter().map(|column| column.name).collect()))
@@ -224,10 +249,10 @@ impl Writer {
 
 #[async_trait]
 impl RowWriter for Writer {
-    async fn write(&mut self, rows: &[Row]) -> Result<()> {
+    async fn write(&mut self, rows: &[Row], is_halted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
         let (rows, mut tries) = (self.fitted(rows)?, 1);
         while let Err(error) = self.insert(&rows).await {
-            if error.kind() != ErrorKind::DestinationRefused || tries == TRIES_PER_BATCH {
+            if error.kind() != ErrorKind::DestinationRefused || tries == TRIES_PER_BATCH || is_halted() {
                 return Err(error);
             }
             tokio::time::sleep(Duration::from_millis(fastrand::u64(..50 << tries))).await;
