@@ -5,7 +5,9 @@ mod ledger;
 mod new_database;
 mod same_database;
 mod steps;
+mod terms;
 mod timestamps;
+mod unfinished;
 
 use std::sync::Arc;
 
@@ -42,10 +44,11 @@ pub async fn run_round(
     let mut definition = TaskDefinition { id: Some(ledger_id), ..task.clone() };
     definition.merge.label.get_or_insert(task.id().into());
     let ledger_task = Arc::new(connect(definition));
-    let mut runner = Runner { task: ledger_task, id: random_id(), has_claimed: false, method, round, copy_id };
+    let mut runner =
+        Runner { task: ledger_task, id: random_id(), has_claimed: false, has_planned: false, method, round, copy_id };
     let monitor = runner.task.monitor.clone();
     let outcome = runner.run(connect).await;
-    if outcome.is_err()
+    if outcome.as_ref().is_err_and(|error| error.kind() != ErrorKind::TaskChanged)
         && let Some(Err(error)) = monitor.stopping.run_until_cancelled(runner.give_up()).await
     {
         monitor.event(EventLevel::Warning, format!("What the failed run had loaded is still there: {error}."));
@@ -61,6 +64,8 @@ struct Runner<'a> {
     task: Arc<Task>,
     id: String,
     has_claimed: bool,
+    /// The copy is this process's from its start.
+    has_planned: bool,
     method: &'a Method,
     round: &'a Round,
     copy_id: String,
@@ -82,7 +87,8 @@ impl<'a> Runner<'a> {
                 None => return Ok(None),
                 Some(None) => {}
                 Some(Some(Next::End(tally))) => return Ok(Some(tally)),
-                Some(Some(Next::Copy(definition))) => {
+                Some(Some(Next::Copy { definition, is_new })) => {
+                    self.has_planned |= is_new;
                     let copy = TaskDefinition { id: Some(self.copy_id.clone()), ..*definition };
                     if crate::run(connect(copy)).await? == Ending::Stopped {
                         return Ok(None);
@@ -102,6 +108,6 @@ impl<'a> Runner<'a> {
     }
 
     async fn give_up(&mut self) -> Result<()> {
-        if self.has_claimed { self.open().await?.give_up().await } else { Ok(()) }
+        if self.has_claimed { self.open().await?.give_up(self.has_planned).await } else { Ok(()) }
     }
 }

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use penstock_core::{
-    DestinationSession, ErrorKind, Occupancy, Result, Since, Slice, SourceSession, Survey, Table, TableName, Write,
-    checksum, failpoint,
+    DestinationSession, ErrorKind, Key, KeyPart, Occupancy, Result, Since, Slice, SourceSession, Survey, Table,
+    TableName, Write, checksum, failpoint, same_identifier,
 };
 use penstock_model::{EventLevel, ExistingTables, Stage, TableStage};
 use penstock_transform::shape::Shape;
 use tokio::sync::mpsc;
 
-use super::ledger::{Copy, Step, Watermark};
+use super::ledger::{Copy, Watermark};
 use super::steps::{Steps, source_name};
 use super::timestamps::{REMEDY, safe_moment, timestamp_column};
+use crate::begin::may_own;
 use crate::copy::{as_copied, paced};
 use crate::monitor::now_ms;
 use crate::pace::Limit;
@@ -25,20 +26,6 @@ use crate::{Task, refusals};
 type Followed<'a> = (&'a Arc<Table>, usize);
 
 impl Steps<'_> {
-    /// Whether an earlier run has left a first copy unfinished, with all its tables still there.
-    pub async fn can_go_on_copying(&mut self) -> Result<bool> {
-        let (Some(Copy::FirstRows { tables, .. }), Step::Copying) = (&self.ledger.copy, self.ledger.step) else {
-            return Ok(false);
-        };
-        let rules = &self.attempt.task.rules;
-        for name in tables.iter().map(|it| rules.name(&it.database, &it.table)) {
-            if self.destination.occupancy(&name).await? == Occupancy::Absent {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
     fn followed<'s>(&self, survey: &'s Survey) -> Result<Vec<Followed<'s>>> {
         let follow = |layout: &'s Arc<Table>| match timestamp_column(self.method, layout) {
             Ok(column) => Ok((layout, column)),
@@ -55,7 +42,8 @@ impl Steps<'_> {
             let is_known = marks.get(&layout.name).is_some_and(|mark| mark.destination == name);
             let is_being_copied = matches!(&self.ledger.copy, Some(Copy::FirstRows { tables, .. }) if tables.contains(&source_name(layout)));
             match self.destination.occupancy(&layout.name).await? {
-                Occupancy::Absent => {
+                Occupancy::Absent if !is_being_copied => {
+                    may_own(&task, &layout.name, Occupancy::Absent)?;
                     marks.remove(&layout.name);
                     absent.push(table);
                 }
@@ -63,13 +51,13 @@ impl Steps<'_> {
                 Occupancy::Filled if task.definition.existing_tables == ExistingTables::Report => {
                     return Err(ErrorKind::TableExists.because(format!("The destination already has table {name}")));
                 }
-                Occupancy::Empty if is_known && is_being_copied => {}
                 _ => drop(marks.insert(layout.name.clone(), self.blank_mark(table)?)),
             }
         }
         self.create_databases(&survey).await?;
         if self.ledger.copy.is_none() && !absent.is_empty() {
-            marks.extend(self.take_marks(&absent).await?);
+            let offset = self.attempt.source().await?.utc_offset_minutes().await?;
+            marks.extend(self.take_marks(&absent, offset).await?);
             let tables = absent.iter().map(|(layout, _)| source_name(layout)).collect();
             self.ledger.copy = Some(Copy::FirstRows { tables, key: self.round.key.clone() });
         }
@@ -84,15 +72,22 @@ impl Steps<'_> {
         let filter = shape.filter.as_ref().map(|filter| filter.spell(|place| layout.columns[place].name.clone()));
         let shape = serde_json::json!([layout.columns[column].name, columns, filter, rules.settings.etl]);
         let (destination, shape) = (rules.destination(&layout.name), checksum(&shape.to_string()));
-        Ok(Watermark { moment: None, taken_at_ms: now_ms(), destination, shape })
+        Ok(Watermark { moment: None, taken_at_ms: now_ms(), utc_offset_minutes: 0, destination, shape })
     }
 
     /// They hold once the tables have been read, if that begins after this has returned.
-    async fn take_marks(&mut self, tables: &[Followed<'_>]) -> Result<Vec<(TableName, Watermark)>> {
+    async fn take_marks(
+        &mut self,
+        tables: &[Followed<'_>],
+        utc_offset_minutes: i64,
+    ) -> Result<Vec<(TableName, Watermark)>> {
         let (mut source, mut marks) = (self.attempt.source().await?, Vec::new());
         for &(layout, column) in tables {
             let latest = source.latest(layout, column).await?;
-            marks.push((layout.name.clone(), Watermark { moment: latest, ..self.blank_mark((layout, column))? }));
+            marks.push((
+                layout.name.clone(),
+                Watermark { moment: latest, utc_offset_minutes, ..self.blank_mark((layout, column))? },
+            ));
         }
         let open = source.oldest_open().await?.unwrap_or_else(|| {
             let message = "The source does not show its open transactions, so only the overlap covers late commits.";
@@ -105,16 +100,53 @@ impl Steps<'_> {
         Ok(marks)
     }
 
-    /// The watermarks move in memory only, for the commit that ends the run.
+    /// Returns those that have been emptied. That is committed now, because it no longer shows once a row is written.
+    async fn blank_emptied(&mut self, tables: &[Followed<'_>]) -> Result<Vec<TableName>> {
+        let mut emptied = Vec::new();
+        for (name, mark) in &mut self.ledger.watermarks {
+            if tables.iter().any(|(layout, _)| layout.name == *name)
+                && self.destination.occupancy(name).await? != Occupancy::Filled
+            {
+                mark.moment = None;
+                emptied.push(name.clone());
+            }
+        }
+        self.commit().await.map(|()| emptied)
+    }
+
+    /// A row is written over any that shares a unique key with it, which must then be the same row at the source too.
+    async fn require_no_other_keys(&mut self, tables: &[Followed<'_>]) -> Result<()> {
+        let task = &self.attempt.task;
+        let mut inspector = task.destination.inspect(task.definition.id()).await?;
+        for (layout, _) in tables {
+            let (shape, name) = (task.rules.shape(layout)?, task.rules.destination(&layout.name));
+            let missing = || ErrorKind::ObjectMissing.because(format!("The destination has no table {name}"));
+            let actual = inspector.layout(&name).await?.ok_or_else(missing)?;
+            let is_implied = |key: &Key| shape.layout.keys.iter().any(|it| it.is_unique() && is_within(it, key));
+            if let Some(Key { name: key, .. }) = actual.keys.iter().find(|key| key.is_unique() && !is_implied(key)) {
+                return Err(ErrorKind::TableMismatch
+                    .because(format!(
+                        "Table {name} at the destination: it has the unique key {key}, which the source lacks"
+                    ))
+                    .with_remedy("Drop it at the destination, then run the task again."));
+            }
+        }
+        Ok(())
+    }
+
+    /// The watermarks advance in memory only, for the commit that ends the run.
     pub async fn bring_differences(&mut self, survey: &Survey) -> Result<()> {
+        let followed = self.followed(survey)?;
+        let emptied = self.blank_emptied(&followed).await?;
         let (task, mut marks) = (self.attempt.task.clone(), BTreeMap::from_iter(self.ledger.watermarks.clone()));
         let just_copied = match &self.ledger.copy {
             Some(Copy::FirstRows { tables, key }) if *key == self.round.key => &tables[..],
             _ => &[],
         };
         let (mut tables, mut starts) = (Vec::new(), Vec::new());
-        for table @ (layout, column) in self.followed(survey)? {
-            if just_copied.contains(&source_name(layout)) {
+        let (offset, zone) = (self.attempt.source().await?.utc_offset_minutes().await?, self.round.at.time_zone());
+        for table @ (layout, column) in followed {
+            if just_copied.contains(&source_name(layout)) && !emptied.contains(&layout.name) {
                 continue;
             }
             let (Some(mark), blank) = (marks.get(&layout.name), self.blank_mark(table)?) else {
@@ -122,13 +154,14 @@ impl Steps<'_> {
                     .event(EventLevel::Warning, format!("{} is new, and arrives with the next run.", layout.name));
                 continue;
             };
-            let moment = mark.read_from(&layout.columns[column].kind, self.round.at.time_zone(), Timestamp::now());
+            let moment = mark.read_from(&layout.columns[column].kind, offset, zone, Timestamp::now());
             starts.push(moment.filter(|_| mark.shape == blank.shape).map(|moment| Since { column, moment }));
             tables.push(table);
             task.monitor.show_waiting(&layout.name);
         }
+        self.require_no_other_keys(&tables).await?;
         task.monitor.enter(Stage::Copy);
-        let (next_marks, queue) = (self.take_marks(&tables).await?, Queue::of_long_jobs(tables.len()));
+        let (next_marks, queue) = (self.take_marks(&tables, offset).await?, Queue::of_long_jobs(tables.len()));
         let attempt = &self.attempt;
         let worker = || async {
             let (mut source, mut destination) = tokio::try_join!(attempt.source(), attempt.destination())?;
@@ -146,6 +179,14 @@ impl Steps<'_> {
         self.ledger.watermarks = marks.into_iter().collect();
         Ok(())
     }
+}
+
+fn is_within(key: &Key, wider: &Key) -> bool {
+    let is_same = |a: &KeyPart, b: &KeyPart| match (&a.column, &b.column) {
+        (Some(a), Some(b)) => same_identifier(a, b),
+        (a, b) => a == b,
+    };
+    key.parts.iter().all(|part| wider.parts.iter().any(|it| is_same(part, it)))
 }
 
 /// Returns the rows written. Each replaces the row with its key, so a run can be repeated.

@@ -9,6 +9,7 @@ use penstock_transform::shape::placing::{narrowed, stamped, swap_of};
 
 use super::Round;
 use super::ledger::{Copy, Ledger, Step};
+use super::terms::require_same_terms;
 use crate::begin::{header, random_id};
 use crate::checkpoint::{Checkpoint, Entry};
 use crate::monitor::Lane;
@@ -17,7 +18,7 @@ use crate::record::{TableRecord, TableState};
 use crate::task::Attempt;
 
 pub(super) enum Next {
-    Copy(Box<TaskDefinition>),
+    Copy { definition: Box<TaskDefinition>, is_new: bool },
     End(Tally),
 }
 
@@ -28,8 +29,8 @@ pub(super) struct Steps<'a> {
     pub ledger: Ledger,
     /// It takes the source's names, as in any task.
     pub destination: Box<dyn DestinationSession>,
+    pub copy_id: String,
     checkpoint: Checkpoint,
-    copy_id: String,
 }
 
 pub(super) fn source_name(layout: &Table) -> TableName {
@@ -39,26 +40,45 @@ pub(super) fn source_name(layout: &Table) -> TableName {
 impl<'a> Steps<'a> {
     pub async fn open(attempt: Attempt, method: &'a Method, round: &'a Round, copy_id: String) -> Result<Self> {
         let mut destination = attempt.destination().await?;
-        let checkpoint = Checkpoint::load(&mut *destination).await?.unwrap_or_else(|| {
-            let mut first = Checkpoint::default();
-            first.put(Entry::Header(header(&attempt.task, random_id())));
-            first
-        });
-        Ok(Self { ledger: checkpoint.ledger().clone(), attempt, method, round, destination, checkpoint, copy_id })
+        let mut checkpoint = match Checkpoint::load(&mut *destination).await? {
+            Some(checkpoint) => require_same_terms(&attempt.task, method, &checkpoint).map(|()| checkpoint)?,
+            None => Checkpoint::default(),
+        };
+        checkpoint.put(Entry::Header(header(&attempt.task, random_id())));
+        let ledger = Ledger { kind: method.kind, swap: method.swap, ..checkpoint.ledger().clone() };
+        Ok(Self { ledger, attempt, method, round, destination, checkpoint, copy_id })
+    }
+
+    /// Begins the run, or goes on with it as far as the destination still is as the ledger has it.
+    async fn take_up(&mut self) -> Result<()> {
+        let is_resumed = self.ledger.key == self.round.key;
+        let goes_on = match self.ledger.copy {
+            Some(Copy::Beside { is_swapping: true, .. }) => is_resumed,
+            Some(Copy::FirstRows { .. }) if self.ledger.step == Step::Copying => self.is_copy_intact().await?,
+            _ => is_resumed && self.is_copy_intact().await?,
+        };
+        if !goes_on {
+            self.clear_away(false).await?;
+        }
+        if !is_resumed {
+            (self.ledger.key, self.ledger.step, self.ledger.tally) =
+                (self.round.key.clone(), Step::Planning, Tally::default());
+        }
+        Ok(())
     }
 
     /// `rows_copied` is set once the copy that it asked for has ended.
     pub async fn advance(mut self, rows_copied: Option<u64>) -> Result<Next> {
-        if self.ledger.key != self.round.key {
-            if self.method.kind != MethodKind::Timestamp || !self.can_go_on_copying().await? {
-                self.clear_away(false).await?;
-            }
-            (self.ledger.key, self.ledger.step, self.ledger.tally) =
-                (self.round.key.clone(), Step::Planning, Tally::default());
+        if rows_copied.is_none() {
+            self.take_up().await?;
         }
+        let is_new = self.ledger.copy.is_none();
         loop {
             self.ledger.step = match self.ledger.step {
                 Step::Planning => {
+                    if is_new {
+                        self.attempt.task.destination.remove_checkpoint(&self.copy_id).await?;
+                    }
                     match self.method.kind {
                         MethodKind::NewDatabase => self.plan_new_databases().await?,
                         MethodKind::SameDatabase if self.method.swap => self.plan_swap().await?,
@@ -69,8 +89,9 @@ impl<'a> Steps<'a> {
                 }
                 Step::Copying => {
                     if let (Some(definition), None) = (self.copy_definition(), rows_copied) {
-                        return Ok(Next::Copy(Box::new(definition)));
+                        return Ok(Next::Copy { definition: Box::new(definition), is_new });
                     }
+                    self.require_no_rows_kept().await?;
                     self.ledger.tally.rows = rows_copied.unwrap_or(0);
                     self.note_new_databases();
                     Step::Concluding
@@ -80,7 +101,10 @@ impl<'a> Steps<'a> {
                     self.conclude().await?;
                     Step::Done
                 }
-                Step::Done => return Ok(Next::End(self.ledger.tally)),
+                Step::Done => {
+                    self.attempt.task.destination.remove_checkpoint(&self.copy_id).await?;
+                    return Ok(Next::End(self.ledger.tally));
+                }
             };
             self.commit().await?;
             self.attempt.task.monitor.made_progress(Lane::Delivery);
@@ -88,7 +112,6 @@ impl<'a> Steps<'a> {
     }
 
     async fn conclude(&mut self) -> Result<()> {
-        self.attempt.task.destination.remove_checkpoint(&self.copy_id).await?;
         match self.method.kind {
             MethodKind::NewDatabase => return self.drop_old_databases().await,
             MethodKind::SameDatabase => self.swap().await?,
@@ -104,37 +127,10 @@ impl<'a> Steps<'a> {
     }
 
     /// After a failure, so that no half-filled table passes for a whole one.
-    pub async fn give_up(mut self) -> Result<()> {
+    pub async fn give_up(mut self, is_watched: bool) -> Result<()> {
         let is_incomplete = self.ledger.step == Step::Copying || matches!(self.ledger.copy, Some(Copy::Beside { .. }));
         if self.ledger.key == self.round.key && is_incomplete && self.method.kind != MethodKind::Timestamp {
-            self.clear_away(true).await?;
-            self.ledger.key.clear();
-            self.commit().await?;
-        }
-        Ok(())
-    }
-
-    /// Removes what an unfinished copy has made. A table under a name that others use may have become theirs, unless
-    /// the copy has only just failed.
-    async fn clear_away(&mut self, has_just_failed: bool) -> Result<()> {
-        self.attempt.task.destination.remove_checkpoint(&self.copy_id).await?;
-        match self.ledger.copy.clone() {
-            Some(Copy::NewDatabases { databases, .. }) => self.drop_databases(&databases).await?,
-            Some(Copy::Beside { swaps, .. }) => self.drop_aside(&swaps).await?,
-            Some(Copy::InPlace { created, .. }) if has_just_failed => self.drop_tables(&created).await?,
-            Some(Copy::FirstRows { tables, .. }) if self.ledger.step == Step::Copying => {
-                self.drop_tables(&tables).await?
-            }
-            _ => {}
-        }
-        self.ledger.copy = None;
-        Ok(())
-    }
-
-    async fn drop_tables(&mut self, tables: &[TableName]) -> Result<()> {
-        let rules = &self.attempt.task.rules;
-        for name in tables.iter().map(|it| rules.name(&it.database, &it.table)).filter(|name| rules.selects(name)) {
-            self.destination.drop_table(&name).await?;
+            self.clear_away(is_watched).await?;
         }
         Ok(())
     }
@@ -146,14 +142,17 @@ impl<'a> Steps<'a> {
         Ok(())
     }
 
-    fn copy_definition(&self) -> Option<TaskDefinition> {
+    pub fn copy_definition(&self) -> Option<TaskDefinition> {
         let task = &self.attempt.task.definition;
         let definition = match self.ledger.copy.as_ref()? {
             Copy::NewDatabases { stamp, .. } => stamped(task, stamp),
             Copy::Beside { tables, in_place, .. } => {
                 narrowed(task, tables, |live| swap_of(task.id(), live, *in_place).loaded)
             }
-            Copy::InPlace { tables, .. } | Copy::FirstRows { tables, .. } => {
+            Copy::FirstRows { tables, .. } => {
+                TaskDefinition { existing_tables: ExistingTables::Report, ..narrowed(task, tables, |name| name) }
+            }
+            Copy::InPlace { tables } => {
                 TaskDefinition { existing_tables: ExistingTables::Proceed, ..narrowed(task, tables, |name| name) }
             }
         };

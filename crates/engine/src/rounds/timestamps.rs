@@ -40,12 +40,20 @@ pub(super) fn safe_moment(latest: DateTime, open: Duration, method: &Method) -> 
 
 impl Watermark {
     /// A column in local time goes back with the clocks, so it is read from that much earlier around such a night.
-    pub fn read_from(&self, kind: &ColumnType, zone: &TimeZone, now: Timestamp) -> Option<DateTime> {
+    /// The source's offset shows a fall. The schedule's zone also shows one that a rise has since undone.
+    pub fn read_from(
+        &self,
+        kind: &ColumnType,
+        utc_offset_minutes: i64,
+        zone: &TimeZone,
+        now: Timestamp,
+    ) -> Option<DateTime> {
         let from =
             Timestamp::from_millisecond(self.taken_at_ms).ok()?.checked_sub(SignedDuration::from_hours(24)).ok()?;
         let later_offsets = zone.following(from).take_while(|it| it.timestamp() <= now).map(|it| it.offset());
         let offsets: Vec<_> = [zone.to_offset(from)].into_iter().chain(later_offsets).collect();
         let fall = offsets.windows(2).map(|pair| pair[0].duration_since(pair[1])).max().unwrap_or_default();
+        let fall = fall.max(SignedDuration::from_mins(self.utc_offset_minutes - utc_offset_minutes));
         match kind {
             ColumnType::DateTime { .. } if fall.is_positive() => {
                 DateTime::of_civil(self.moment?.civil()?.checked_sub(fall).ok()?)
@@ -113,8 +121,14 @@ mod tests {
         let (zone, at) = (TimeZone::get("Europe/Berlin").unwrap(), |text: &str| text.parse::<Timestamp>().unwrap());
         let moment = DateTime::of_civil(jiff::civil::datetime(2031, 10, 26, 2, 50, 0, 0));
         let taken_at_ms = at("2031-10-26T00:51:00Z").as_millisecond();
-        let mark = Watermark { moment, taken_at_ms, destination: Default::default(), shape: String::new() };
-        let hour = |kind, now| mark.read_from(&kind, &zone, at(now)).unwrap().hour;
+        let mark = Watermark {
+            moment,
+            taken_at_ms,
+            utc_offset_minutes: 120,
+            destination: Default::default(),
+            shape: String::new(),
+        };
+        let hour = |kind, now| mark.read_from(&kind, 120, &zone, at(now)).unwrap().hour;
         assert_eq!(hour(ColumnType::DateTime { precision: 0 }, "2031-10-26T00:59:00Z"), 2);
         assert_eq!(hour(ColumnType::DateTime { precision: 0 }, "2032-06-01T00:00:00Z"), 1);
         assert_eq!(hour(ColumnType::Timestamp { precision: 0 }, "2031-10-26T01:30:00Z"), 2);

@@ -15,9 +15,6 @@ impl Session {
     pub async fn swap(&mut self, swaps: &[Swap]) -> Result<()> {
         let (lock, mut renames) = (self.lock("").await?, Vec::new());
         for Swap { loaded, live, retired } in swaps {
-            if self.connection.occupancy(loaded).await? == Occupancy::Absent {
-                continue;
-            }
             let is_there = self.connection.occupancy(live).await? != Occupancy::Absent;
             let steps = is_there.then_some((live, retired)).into_iter().chain([(loaded, live)]);
             renames.extend(steps.map(|(from, to)| format!("{} TO {}", quote_table(from), quote_table(to))));

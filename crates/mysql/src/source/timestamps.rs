@@ -31,6 +31,11 @@ impl Connection {
         })
     }
 
+    pub async fn utc_offset_minutes(&mut self) -> Result<i64> {
+        let offset = "SELECT ROUND(TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW()) / 60)";
+        Ok(self.in_zone("@@global.time_zone", offset).await?.number(0).unwrap_or(0))
+    }
+
     pub async fn oldest_open(&mut self) -> Result<Option<Duration>> {
         // Its transactions are on many nodes, with clocks of their own.
         if self.server.is_polardbx() {

@@ -56,6 +56,12 @@ impl Session {
         })
     }
 
+    pub(super) async fn minutes_ahead_of_utc(&mut self) -> Result<i64> {
+        // With a day added, it is never negative.
+        let sql = "SELECT ROUND((SYSDATE + 1 - CAST(SYS_EXTRACT_UTC(SYSTIMESTAMP) AS DATE)) * 1440) FROM DUAL";
+        Ok(self.connection.row(sql, &[]).await?.number(0).map_or(0, |minutes: u64| minutes as i64 - 1440))
+    }
+
     pub(super) async fn oldest_transaction(&mut self) -> Result<Option<Duration>> {
         let sql =
             "SELECT CEIL((SYSDATE - MIN(TO_DATE(START_TIME, 'MM/DD/RR HH24:MI:SS'))) * 86400) FROM GV$TRANSACTION";
