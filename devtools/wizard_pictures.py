@@ -184,6 +184,34 @@ def job(page: Page, shoot: Shoot) -> None:
     shoot("job", page.get_by_role("main"))
 
 
+def tracking(page: Page, shoot: Shoot, source: Server) -> None:
+    new_task(page, "Change tracking")
+    expect(page.get_by_label("Task name")).to_have_value(re.compile("^tracking-"))
+    page.get_by_label("Task name").fill("Shop to the search index")
+    page.get_by_label("Saved connection").select_option(label="shop")
+    press(page, "Test connectivity and proceed")
+    page.get_by_role("checkbox", name=shop.DATABASE).check()
+    press(page, "Next: Subscription")
+    page.get_by_label("Topic").fill("shop")
+    page.get_by_label("Listen on").fill(f"127.0.0.1:{unused_port()}")
+    press(page, "Next: Advanced settings")
+    press(page, "Next: Precheck")
+    await_precheck(page)
+    ignore_alerts(page)
+    press(page, "Start task")
+    press(page, "New group")
+    for label, text in (("Group id", "search"), ("User", "indexer"), ("Password", "for the picture")):
+        page.get_by_role("dialog").get_by_label(label, exact=True).fill(text)
+    press(page, "Add group")
+    expect(page.get_by_role("group", name="Oldest record")).to_contain_text("Offset")
+    source.execute("UPDATE customers SET city = 'Lisbon' WHERE id < 3", database=shop.DATABASE)
+    press(page, "Reset position")
+    page.get_by_role("dialog").get_by_role("button", name="Reset position").click()
+    expect(page.get_by_role("region", name="Latest records")).to_contain_text("COMMIT")
+    page.set_viewport_size(WINDOW)
+    shoot("tracking", page)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--to", type=Path, default=IMAGES, help="the folder for the pictures (default: docs/images)")
@@ -213,6 +241,7 @@ def main() -> None:
         expect.set_options(timeout=PATIENCE_MS)
         for step in (connections, objects, settings, review, started, scheduled, job):
             step(page, shoot)
+        tracking(page, shoot, source)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ pub mod access;
 pub mod operations;
 pub mod proof;
 pub mod runs;
+pub mod tracking;
 pub mod wizard;
 
 use leptos::prelude::*;

@@ -55,6 +55,8 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/tasks/:id/objects") view=wizard::TaskObjects ssr=whole() />
                     <Route path=path!("/tasks/:id/settings") view=wizard::TaskSettings ssr=whole() />
                     <Route path=path!("/tasks/:id/schedule") view=wizard::TaskSchedule ssr=whole() />
+                    <Route path=path!("/tasks/:id/setup/subscription") view=wizard::SubscriptionStep ssr=whole() />
+                    <Route path=path!("/tasks/:id/subscription") view=wizard::TaskSubscription ssr=whole() />
                     <Route path=path!("/tasks/:id/job") view=wizard::TaskJob ssr=whole() />
                     <Route path=path!("/tasks/:id/verification") view=VerificationPage ssr=whole() />
                     <Route path=path!("/tasks/:id/cutover") view=Cutover ssr=whole() />

@@ -42,6 +42,10 @@ pub fn task_job(id: &str) -> String {
     format!("/tasks/{id}/job")
 }
 
+pub fn task_subscription(id: &str) -> String {
+    format!("/tasks/{id}/subscription")
+}
+
 pub fn verification(id: &str) -> String {
     format!("/tasks/{id}/verification")
 }
@@ -80,6 +84,7 @@ pub fn wizard(id: &str, step: WizardStep) -> String {
         WizardStep::Connections => "connections",
         WizardStep::Job => "job",
         WizardStep::Schedule => "schedule",
+        WizardStep::Subscription => "subscription",
         WizardStep::Objects => "objects",
         WizardStep::Mapping => "mapping",
         WizardStep::Settings => "settings",

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from devtools.bench import copying, idling, latency, mining
+from devtools.bench import copying, idling, latency, mining, tracking
 from devtools.bench.archive import Archive
 from devtools.bench.catching_up import Backlog
 from devtools.bench.lab import Lab, lab
@@ -91,6 +91,18 @@ class Bench:
             rates = [mining.rows_per_second(place) for _ in range(self.rounds)]
         print(figure("LogMiner rows a second on one core", rates), flush=True)
 
+    def tracking(self) -> None:
+        with lab("mariadb") as place:
+            drains = tracking.measure(place, Sysbench(), self.rounds)
+        print(
+            figure(
+                f"Records a second to one kcat, of {drains[0].records:,}", [it.records / it.seconds for it in drains]
+            )
+        )
+        print(figure("Seconds for them", [it.seconds for it in drains]))
+        print(figure("CPU seconds of Penstock", [it.server_cpu_seconds for it in drains]))
+        print(figure("CPU seconds of kcat", [it.client_cpu_seconds for it in drains]), flush=True)
+
     def parts(self) -> dict[str, Callable[[], None]]:
         workloads: dict[str, Sysbench | Archive] = {"sysbench": Sysbench(), "archive": Archive()}
         races = {
@@ -98,10 +110,8 @@ class Bench:
             for flavor in PRODUCTS
             for name, workload in workloads.items()
         }
-        return {
-            **races,
-            **{it.__name__: it for it in (self.tables, self.latency, self.scale, self.idle, self.logminer)},
-        }
+        others = (self.tables, self.latency, self.scale, self.idle, self.logminer, self.tracking)
+        return {**races, **{it.__name__: it for it in others}}
 
 
 def main() -> None:

@@ -24,6 +24,8 @@ pub enum Failure {
     Flag(&'static str, String),
     #[error("the task is a scheduled migration, and this command is for sync tasks")]
     Scheduled,
+    #[error("the task tracks changes, and this command is for tasks with a destination server")]
+    Tracking,
     #[error("--now needs a task with a schedule")]
     NoSchedule,
     #[error("{} {cause}", path.display())]
@@ -106,6 +108,7 @@ impl Failure {
             | Self::JobFile { .. }
             | Self::Flag(..)
             | Self::Scheduled
+            | Self::Tracking
             | Self::NoSchedule
             | Self::NotLoopback(_)
             | Self::NoAdmin(_)

@@ -146,6 +146,10 @@ fn words(phase: Phase, progress: &Progress) -> String {
         (Phase::Schema, _) => tables(TableStage::Waiting),
         (Phase::Full, Stage::Copy) => format!("{}, {rows} rows, {rate}", tables(TableStage::Indexing)),
         (Phase::Full, _) => format!("{}, {rows} rows", tables(TableStage::Indexing)),
+        // A tracking task counts no table's changes.
+        (Phase::Incremental, Stage::Stream) if progress.tables.is_empty() => {
+            format!("lag {}, {rate}", format::lag(progress.lag_ms))
+        }
         (Phase::Incremental, Stage::Stream) => {
             let (lag, backlog) = (format::lag(progress.lag_ms), HumanBytes(progress.backlog_bytes));
             format!("lag {lag}, {changes} changes, {rate}, backlog {backlog}")

@@ -24,6 +24,7 @@ def test_new_databases_and_swaps_take_the_names_letter_case(shop):
     (made,) = runs.succeed()["databases"]
     assert made == f"{shop.database.lower()}_20310509_00_00_00"
     assert shop.destination.execute(ITEMS, database=made) == shop.at_source(ITEMS)
+    shop.settings["name"] += "_swap"
     runs = Runs(shop, {"type": "same_database", "swap": True})
     for change in ("UPDATE items SET label = 'x'", "DELETE FROM items WHERE id = 1"):
         shop.at_source(change)

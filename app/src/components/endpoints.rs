@@ -3,7 +3,9 @@
 use leptos::prelude::*;
 use leptos::reactive::wrappers::write::SignalSetter;
 use leptos::task::spawn_local;
-use penstock_model::console::{ConnectionForm, ConnectionsForm, Connectivity, PasswordInput, SavedConnection};
+use penstock_model::console::{
+    ConnectionForm, ConnectionsForm, Connectivity, PasswordInput, SavedConnection, TaskKind,
+};
 use penstock_model::{DatabaseKind, Problem, ServerSummary};
 
 use super::{
@@ -48,11 +50,12 @@ impl EndpointsState {
         let is_as_chosen = |side: Side, tested: &Result<ServerSummary, Problem>| {
             side.form.try_with_untracked(|form| tested.as_ref().is_ok_and(|it| it.is_polardbx() == form.polardbx))
         };
+        let has_destination = connectivity.destination != Ok(ServerSummary::default());
         let holds = connectivity.holds()
             && is_as_chosen(self.source, &connectivity.source) != Some(false)
-            && is_as_chosen(self.destination, &connectivity.destination) != Some(false);
+            && (!has_destination || is_as_chosen(self.destination, &connectivity.destination) != Some(false));
         self.source.tested.try_set(Some(connectivity.source));
-        self.destination.tested.try_set(Some(connectivity.destination));
+        self.destination.tested.try_set(has_destination.then_some(connectivity.destination));
         if !holds {
             reveal_first_error();
         }
@@ -65,6 +68,7 @@ impl EndpointsState {
 pub fn Endpoints(
     task: String,
     state: EndpointsState,
+    #[prop(into)] kind: Signal<TaskKind>,
     saved: Vec<SavedConnection>,
     request: Request,
     #[prop(optional)] started: bool,
@@ -75,6 +79,10 @@ pub fn Endpoints(
         DatabaseKind::Oracle => &[DatabaseKind::Oracle],
     };
     let (task, saved, name) = (StoredValue::new(task), RwSignal::new(saved), state.name);
+    let consumers = || {
+        let text = t("Your applications, through any Kafka client. The subscription says where they connect.");
+        view! { <Section title=t("Destination")><p class="text-muted">{text}</p></Section> }
+    };
     view! {
         <div class="card p-4">
             <div class="max-w-md">
@@ -85,9 +93,11 @@ pub fn Endpoints(
             <Section title=t("Source") hint=t("The server to read from.")>
                 <SideFields name="source" kinds side=state.source task saved request />
             </Section>
-            <Section title=t("Destination") hint=t("The server to write to.")>
-                <SideFields name="destination" kinds=&[DatabaseKind::Mysql] side=state.destination task saved request />
-            </Section>
+            <Show when=move || kind.get() != TaskKind::Tracking fallback=consumers>
+                <Section title=t("Destination") hint=t("The server to write to.")>
+                    <SideFields name="destination" kinds=&[DatabaseKind::Mysql] side=state.destination task saved request />
+                </Section>
+            </Show>
         </div>
     }
 }

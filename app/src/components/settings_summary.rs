@@ -2,7 +2,7 @@ mod objects;
 
 use leptos::prelude::*;
 use penstock_model::console::{ConnectionForm, SettingsForm, TaskForm, TaskKind};
-use penstock_model::{Check, DatabaseKind, MethodKind, OracleSettings, Phase, StartPoint};
+use penstock_model::{Check, DatabaseKind, MethodKind, OracleSettings, Phase, RecordFormat, StartPoint};
 
 use crate::format;
 use crate::language::{t, tf, told};
@@ -22,12 +22,16 @@ pub fn SettingsSummary(
     without_labels: bool,
 ) -> impl IntoView {
     let settings = &form.settings;
-    let mut lines = if form.kind == TaskKind::Job { job_lines(&form) } else { copy_lines(&form) };
+    let (mut lines, copies) = match form.kind {
+        TaskKind::Job => (job_lines(&form), false),
+        TaskKind::Tracking => (tracking_lines(&form), false),
+        TaskKind::Sync | TaskKind::Scheduled => (copy_lines(&form), true),
+    };
     if !without_labels {
-        lines.extend(label_lines(settings).into_iter().skip(usize::from(form.kind == TaskKind::Job)));
+        lines.extend(label_lines(settings).into_iter().skip(usize::from(!copies)));
     }
     let checkpoints = tf!("In the destination's database {database}", database = settings.meta_database);
-    lines.extend((form.kind != TaskKind::Job).then(|| (t("Checkpoints"), checkpoints)));
+    lines.extend(copies.then(|| (t("Checkpoints"), checkpoints)));
     lines.push((
         t("Ignored alerts"),
         or_none(ignored.iter().map(|check| told(check.title())).collect::<Vec<_>>().join(", ")),
@@ -71,6 +75,31 @@ fn job_lines(form: &TaskForm) -> Vec<Line> {
     let mut lines = vec![(t("Script"), job.text()), (t("Parameters"), or_none(job.parameters.trim().into()))];
     lines.extend(schedule_lines(form));
     lines.extend(form.schedule().is_none().then(|| (t("Time zone"), form.schedule.schedule.time_zone.clone())));
+    lines.extend([contacts_line(settings), environment_line(settings)]);
+    lines
+}
+
+fn tracking_lines(form: &TaskForm) -> Vec<Line> {
+    let (subscription, settings) = (&form.subscription, &form.settings);
+    let format = if subscription.format == RecordFormat::Avro { "Avro" } else { "JSON" };
+    let records = [Some(format), subscription.dml.then(|| t("Row changes")), subscription.ddl.then_some("DDL")];
+    let address = [
+        Some(subscription.listen.as_str()),
+        subscription.advertised.as_deref(),
+        subscription.tls.as_ref().map(|_| "TLS"),
+    ];
+    let (hours, size) = (subscription.retention_hours, format::bytes(subscription.retention_mb << 20));
+    let mut lines = vec![
+        (t("Source"), server(&form.connections.source)),
+        (t("Objects"), objects::selected(&form.objects.selection, form.source_kind())),
+        (t("Topic"), subscription.topic.clone()),
+        (t("Records"), Vec::from_iter(records.into_iter().flatten()).join(", ")),
+        (t("Address"), Vec::from_iter(address.into_iter().flatten()).join(", ")),
+        (t("Retention"), tf!("{hours} hours, or {size}", hours = hours, size = size)),
+        (t("Gaps"), if subscription.allow_gaps { t("Allowed") } else { t("They stop the task") }.into()),
+    ];
+    lines.extend(form.binlog_start.iter().map(|start| (t("Stream starts at"), start.to_string())));
+    lines.extend(oracle_lines(form));
     lines.extend([contacts_line(settings), environment_line(settings)]);
     lines
 }
@@ -173,6 +202,8 @@ fn oracle_lines(form: &TaskForm) -> Vec<Line> {
         (t("Type overrides"), or_none(abridged(overrides, "\n"))),
         (t("Value scan"), if oracle.scan_values { t("In the precheck") } else { t("Off") }.into()),
     ];
+    // Subscribers get Oracle's own names and types.
+    lines.retain(|_| form.kind != TaskKind::Tracking);
     if form.objects.streams() {
         let mined = if oracle.archived_logs_only { t("Archived logs only") } else { t("Online and archived logs") };
         let table = OracleSettings::HEARTBEAT_TABLE;

@@ -93,6 +93,12 @@ pub fn TaskActions(
             });
         };
         match asked {
+            Question::Finish if kind == TaskKind::Tracking => view! {
+                <Dialog title=tf!("Finish {name}?", name = name) action=t("Finish task") request on_confirm=move || send(request, Command::Finish) on_close>
+                    <p>{t("Capture ends for good at the source's latest change. Consumers can read on until retention ends.")}</p>
+                </Dialog>
+            }
+            .into_any(),
             Question::Finish => view! {
                 <Dialog
                     title=tf!("Finish {name}?", name = name)
@@ -158,6 +164,7 @@ fn objects_at_finish(ddl: DdlCounts) -> impl IntoView {
 fn deletion_effect(kind: TaskKind, state: TaskState) -> &'static str {
     match state {
         TaskState::Draft => t("The draft is removed. It has changed nothing on either server."),
+        _ if kind == TaskKind::Tracking => t("The task stops for good. Its records and consumer groups are removed."),
         _ if kind.has_runs() => {
             t("The task stops for good, and its history is removed. What its runs have written stays as it is.")
         }

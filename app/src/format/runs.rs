@@ -10,6 +10,7 @@ pub fn kind(kind: TaskKind) -> &'static str {
         TaskKind::Sync => t("Sync or migration"),
         TaskKind::Scheduled => t("Scheduled migration"),
         TaskKind::Job => t("Batch job"),
+        TaskKind::Tracking => t("Change tracking"),
     }
 }
 

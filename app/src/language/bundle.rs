@@ -9,12 +9,13 @@ use super::catalog::SEPARATORS;
 use super::{CATALOG_GLOBAL, Language, PACKED};
 
 pub const MESSAGES: &str = include_str!("../../locales/zh-CN/messages.po");
-pub const PAGES: [&str; 5] = [
+pub const PAGES: [&str; 6] = [
     include_str!("../../locales/zh-CN/setup.po"),
     include_str!("../../locales/zh-CN/access.po"),
     include_str!("../../locales/zh-CN/console.po"),
     include_str!("../../locales/zh-CN/wizard.po"),
     include_str!("../../locales/zh-CN/runs.po"),
+    include_str!("../../locales/zh-CN/tracking.po"),
 ];
 
 /// The script's path, which is named by its content, and its text.

@@ -41,7 +41,7 @@ fn Page(setup: TaskSetup, saved: Vec<SavedConnection>) -> impl IntoView {
             subtitle=t("For a new password, account or address of the same two servers. The task keeps its place.")
         />
         <form class="flex flex-col gap-4" novalidate on:submit=on_submit(save)>
-            <Endpoints task=setup.id.clone() state saved request started=true />
+            <Endpoints task=setup.id.clone() state kind=setup.form.kind saved request started=true />
             <RefusalNotice refusal=move || request.refusal() beside_fields=true />
             <div class="flex justify-end gap-2">
                 <a class="button" href=paths::task(&setup.id)>{t("Cancel")}</a>

@@ -3,6 +3,8 @@
 //! One [`Writer`] appends whole transactions. A [`Reader`] sees a transaction only once all of it is written.
 //! All calls block. The format is described in `docs/formats.md`.
 
+mod cursor;
+mod feed;
 mod reader;
 mod record;
 mod segment;
@@ -10,6 +12,8 @@ mod shared;
 mod spool;
 mod writer;
 
+pub use cursor::{Content, Cursor, Entry};
+pub use feed::{Age, DataRange, Found};
 pub use reader::Reader;
 pub use record::{Begin, Record};
 pub use shared::ChangeLog;

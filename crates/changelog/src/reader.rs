@@ -1,7 +1,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Take};
 
-use penstock_core::{Position, Result};
+use penstock_core::{Catalog, Position, Result};
 
 use crate::record::{Frame, Record};
 use crate::{ChangeLog, segment};
@@ -19,17 +19,19 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub(crate) fn open(log: ChangeLog, segment: u64, after: Position) -> Result<Self> {
+    /// With the catalog at the segment's start.
+    pub(crate) fn open(log: ChangeLog, segment: u64, after: Position) -> Result<(Self, Catalog)> {
         let path = segment::path(log.folder(), segment);
-        let (input, address) = Self::enter(&log, segment).map_err(|error| segment::failure(&path, error))?;
-        Ok(Self { log, segment, input, address, limit: address, frame: Frame::default(), after, skipping: false })
+        let (input, address, catalog) = Self::enter(&log, segment).map_err(|error| segment::failure(&path, error))?;
+        let frame = Frame::default();
+        Ok((Self { log, segment, input, address, limit: address, frame, after, skipping: false }, catalog))
     }
 
-    fn enter(log: &ChangeLog, segment: u64) -> io::Result<(BufReader<Take<File>>, u64)> {
-        let (input, _, length) = segment::open(log.folder(), segment)?;
+    fn enter(log: &ChangeLog, segment: u64) -> io::Result<(BufReader<Take<File>>, u64, Catalog)> {
+        let (input, opening, length) = segment::open(log.folder(), segment)?;
         let mut file = input.into_inner();
         io::Seek::seek(&mut file, io::SeekFrom::Start(length))?;
-        Ok((BufReader::with_capacity(256 << 10, file.take(0)), segment + length))
+        Ok((BufReader::with_capacity(256 << 10, file.take(0)), segment + length, opening.catalog))
     }
 
     /// Just past the last record read; for [`ChangeLog::release`] and [`ChangeLog::grown_past`].
@@ -44,16 +46,7 @@ impl Reader {
 
     /// `None` at the end of the log, which is always between two transactions.
     pub fn read(&mut self) -> Result<Option<Record>> {
-        self.read_wanted().map_err(|error| segment::failure(&segment::path(self.log.folder(), self.segment), error))
-    }
-
-    fn read_wanted(&mut self) -> io::Result<Option<Record>> {
-        while self.reach_more()? {
-            self.address += self.frame.read_from(&mut self.input)?;
-            if self.skipping && self.frame.holds_rows() {
-                continue;
-            }
-            let record = self.frame.record()?;
+        while let Some(record) = self.read_any(!self.skipping)? {
             if let Record::Begin(begin) = &record {
                 self.skipping = begin.end.position <= self.after;
             }
@@ -64,6 +57,20 @@ impl Reader {
         Ok(None)
     }
 
+    /// Whatever its position.
+    pub(crate) fn read_any(&mut self, wants_rows: bool) -> Result<Option<Record>> {
+        let mut read = || {
+            while self.reach_more()? {
+                self.address += self.frame.read_from(&mut self.input)?;
+                if wants_rows || !self.frame.holds_rows() {
+                    return self.frame.record().map(Some);
+                }
+            }
+            Ok(None)
+        };
+        read().map_err(|error| segment::failure(&segment::path(self.log.folder(), self.segment), error))
+    }
+
     fn reach_more(&mut self) -> io::Result<bool> {
         while self.address == self.limit {
             // The end is read first: a segment is listed before the end moves into it.
@@ -71,7 +78,7 @@ impl Reader {
             let next = self.log.segments().iter().map(|start| start.address).find(|&start| start > self.segment);
             if next == Some(self.address) {
                 self.segment = self.address;
-                (self.input, self.address) = Self::enter(&self.log, self.segment)?;
+                (self.input, self.address, _) = Self::enter(&self.log, self.segment)?;
                 self.limit = self.address;
                 continue;
             }

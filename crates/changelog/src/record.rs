@@ -23,6 +23,17 @@ pub(crate) struct Opening {
     pub bookmark: Bookmark,
     pub catalog: Catalog,
     pub next_offset: u64,
+    /// Set in a log that subscribers read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feed: Option<FeedTimes>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct FeedTimes {
+    /// By this machine's clock. No earlier segment was written to after it.
+    pub opened_at_ms: i64,
+    /// The greatest commit time of the records so far.
+    pub latest_ms: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +43,7 @@ pub struct Begin {
     /// `None` for a record that only moves the position.
     pub committed_at_ms: Option<i64>,
     /// How many row and schema changes the log has held before this transaction. It never changes.
+    /// In a feed, this and `changes` count [entries](crate::Entry).
     pub offset: u64,
     pub changes: u64,
 }

@@ -6,19 +6,23 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use penstock_core::{Position, Result};
 use tokio::sync::watch;
 
+use crate::record::{FeedTimes, Opening};
 use crate::{Reader, segment};
 
+/// A place between two transactions: where a segment starts, or where the last whole transaction ends.
 #[derive(Clone, Copy)]
-pub(crate) struct SegmentStart {
+pub(crate) struct Place {
     pub address: u64,
     pub position: Position,
+    pub offset: u64,
+    pub times: FeedTimes,
 }
 
-/// The end of the last whole transaction.
-#[derive(Clone, Copy)]
-pub(crate) struct End {
-    pub address: u64,
-    pub position: Position,
+impl Place {
+    pub fn new(address: u64, state: &Opening) -> Self {
+        let times = state.feed.unwrap_or_default();
+        Self { address, position: state.bookmark.position, offset: state.next_offset, times }
+    }
 }
 
 /// What the writer and the readers share. Cheap to clone.
@@ -28,14 +32,14 @@ pub struct ChangeLog(Arc<Shared>);
 struct Shared {
     folder: PathBuf,
     lineage: String,
-    segments: Mutex<VecDeque<SegmentStart>>,
-    end: watch::Sender<End>,
+    segments: Mutex<VecDeque<Place>>,
+    end: watch::Sender<Place>,
     /// The address before which nothing is needed any more.
     released: watch::Sender<u64>,
 }
 
 impl ChangeLog {
-    pub(crate) fn new(folder: &Path, lineage: String, segments: VecDeque<SegmentStart>, end: End) -> Self {
+    pub(crate) fn new(folder: &Path, lineage: String, segments: VecDeque<Place>, end: Place) -> Self {
         let released = watch::Sender::new(segments.front().map_or(0, |first| first.address));
         let (segments, end) = (Mutex::new(segments), watch::Sender::new(end));
         Self(Arc::new(Shared { folder: folder.into(), lineage, segments, end, released }))
@@ -53,7 +57,7 @@ impl ChangeLog {
     /// Reads the transactions that end after `position`, which the log must cover.
     pub fn read_after(&self, position: Position) -> Result<Reader> {
         let start = self.segments().iter().rfind(|start| start.position <= position).map_or(0, |start| start.address);
-        Reader::open(self.clone(), start, position)
+        Ok(Reader::open(self.clone(), start, position)?.0)
     }
 
     /// Bytes written and not yet released.
@@ -73,6 +77,11 @@ impl ChangeLog {
         let _ = self.0.end.subscribe().wait_for(|end| end.address > address).await;
     }
 
+    /// Waits until a feed has the entry.
+    pub async fn holds(&self, offset: u64) {
+        let _ = self.0.end.subscribe().wait_for(|end| end.offset > offset).await;
+    }
+
     /// Removes the segments that lie wholly before `address`.
     pub fn release(&self, address: u64) -> Result<()> {
         self.0.released.send_replace(address);
@@ -89,15 +98,15 @@ impl ChangeLog {
         &self.0.folder
     }
 
-    pub(crate) fn end(&self) -> End {
+    pub(crate) fn end(&self) -> Place {
         *self.0.end.borrow()
     }
 
-    pub(crate) fn publish(&self, end: End) {
+    pub(crate) fn publish(&self, end: Place) {
         self.0.end.send_replace(end);
     }
 
-    pub(crate) fn segments(&self) -> MutexGuard<'_, VecDeque<SegmentStart>> {
+    pub(crate) fn segments(&self) -> MutexGuard<'_, VecDeque<Place>> {
         self.0.segments.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -6,8 +6,8 @@ use std::thread::{self, JoinHandle};
 
 use penstock_core::{Bookmark, Catalog, Result, SchemaChange, failpoint};
 
-use crate::record::{self, Begin, Frame, Opening, Record};
-use crate::shared::{End, SegmentStart};
+use crate::record::{self, Begin, FeedTimes, Frame, Opening, Record};
+use crate::shared::Place;
 use crate::{ChangeLog, Spool, segment};
 
 /// Small transactions share a system call up to this size.
@@ -25,6 +25,8 @@ pub struct Writer {
     /// The frames of whole transactions that are not yet in the file, and how the last of them begins.
     queue: Vec<u8>,
     last_queued: Option<Begin>,
+    /// The greatest of their commit times, which need not rise.
+    queued_latest_ms: Option<i64>,
     unsynced: bool,
     syncing: Option<JoinHandle<io::Result<()>>>,
     /// An append failed and may have left part of a transaction behind the end.
@@ -34,7 +36,19 @@ pub struct Writer {
 impl Writer {
     /// Starts an empty log at `start`, replacing whatever the folder holds.
     pub fn create(folder: &Path, lineage: &str, start: Bookmark, catalog: Catalog, segment_bytes: u64) -> Result<Self> {
-        let state = Opening { lineage: lineage.into(), bookmark: start, catalog, next_offset: 0 };
+        let state = Opening { lineage: lineage.into(), bookmark: start, catalog, next_offset: 0, feed: None };
+        Self::replace(folder, state, segment_bytes)
+    }
+
+    /// As [`Self::create`], for a log that subscribers read. Its offsets count [entries](crate::Entry), and a reader sees
+    /// only what is on disk, since a transaction that was captured again might get other offsets.
+    pub fn create_feed(folder: &Path, start: Bookmark, catalog: Catalog, segment_bytes: u64) -> Result<Self> {
+        let feed = Some(FeedTimes { opened_at_ms: jiff::Timestamp::now().as_millisecond(), latest_ms: None });
+        let state = Opening { lineage: String::new(), bookmark: start, catalog, next_offset: 0, feed };
+        Self::replace(folder, state, segment_bytes)
+    }
+
+    fn replace(folder: &Path, state: Opening, segment_bytes: u64) -> Result<Self> {
         let replace = || {
             fs::create_dir_all(folder)?;
             // Oldest first, so that a crash leaves a log without a hole.
@@ -44,11 +58,14 @@ impl Writer {
             segment::create(folder, 0, &state)
         };
         let (file, length) = replace().map_err(|error| segment::failure(folder, error))?;
-        let position = state.bookmark.position;
-        let segments = VecDeque::from([SegmentStart { address: 0, position }]);
-        let log = ChangeLog::new(folder, lineage.into(), segments, End { address: length, position });
-        let (segment, segment_body, queue, last_queued) = (0, length, Vec::new(), None);
-        Ok(Self {
+        let segments = VecDeque::from([Place::new(0, &state)]);
+        let log = ChangeLog::new(folder, state.lineage.clone(), segments, Place::new(length, &state));
+        Ok(Self::new(log, file, [0, length], segment_bytes, state))
+    }
+
+    fn new(log: ChangeLog, file: File, [segment, segment_body]: [u64; 2], segment_bytes: u64, state: Opening) -> Self {
+        let (queue, last_queued, unsynced, syncing, torn) = Default::default();
+        Self {
             log,
             file,
             segment,
@@ -57,10 +74,11 @@ impl Writer {
             state,
             queue,
             last_queued,
-            unsynced: false,
-            syncing: None,
-            torn: false,
-        })
+            queued_latest_ms: None,
+            unsynced,
+            syncing,
+            torn,
+        }
     }
 
     /// Opens the folder's log, if it has one, and cuts off whatever follows the last whole transaction.
@@ -74,12 +92,12 @@ impl Writer {
         let mut segments = VecDeque::new();
         for address in addresses {
             let (_, opening, _) = segment::open(folder, address).map_err(|error| failure(address, error))?;
-            segments.push_back(SegmentStart { address, position: opening.bookmark.position });
+            segments.push_back(Place::new(address, &opening));
         }
         Self::recover(folder, last, segments, segment_bytes).map(Some).map_err(|error| failure(last, error))
     }
 
-    fn recover(folder: &Path, last: u64, segments: VecDeque<SegmentStart>, segment_bytes: u64) -> io::Result<Self> {
+    fn recover(folder: &Path, last: u64, segments: VecDeque<Place>, segment_bytes: u64) -> io::Result<Self> {
         let (mut input, mut state, opening_length) = segment::open(folder, last)?;
         let (mut length, mut whole_length) = (opening_length, opening_length);
         let (mut frame, mut open, mut schema_change) = (Frame::default(), None, None);
@@ -104,23 +122,13 @@ impl Writer {
             }
         }
         let file = File::options().write(true).open(segment::path(folder, last))?;
-        let end = End { address: last + whole_length, position: state.bookmark.position };
-        let log = ChangeLog::new(folder, state.lineage.clone(), segments, end);
-        let (segment, segment_body, queue, last_queued) = (last, last + opening_length, Vec::new(), None);
-        let mut writer = Self {
-            log,
-            file,
-            segment,
-            segment_body,
-            segment_bytes,
-            state,
-            queue,
-            last_queued,
-            unsynced: true,
-            syncing: None,
-            torn: true,
-        };
+        let log = ChangeLog::new(folder, state.lineage.clone(), segments, Place::new(last + whole_length, &state));
+        let writer = Self::new(log, file, [last, last + opening_length], segment_bytes, state);
+        let mut writer = Self { unsynced: true, torn: true, ..writer };
         writer.cut_torn_tail()?;
+        if writer.is_feed() {
+            writer.file.sync_data()?;
+        }
         Ok(writer)
     }
 
@@ -133,12 +141,34 @@ impl Writer {
         (self.state.bookmark.clone(), self.state.catalog.clone())
     }
 
+    pub fn catalog(&self) -> &Catalog {
+        &self.state.catalog
+    }
+
+    pub fn is_feed(&self) -> bool {
+        self.state.feed.is_some()
+    }
+
+    pub fn set_segment_bytes(&mut self, bytes: u64) {
+        self.segment_bytes = bytes;
+    }
+
+    /// Ends a feed's last segment if it has entries and was opened by `opened_by_ms`, so that it can expire.
+    pub fn close_segment(&mut self, opened_by_ms: i64, now_ms: i64) -> Result<()> {
+        let last = self.log.segments().back().copied();
+        if last.is_some_and(|last| last.times.opened_at_ms <= opened_by_ms && last.offset < self.state.next_offset) {
+            self.cut_torn_tail().and_then(|()| self.start_segment(now_ms)).map_err(|error| self.failure(error))?;
+        }
+        Ok(())
+    }
+
     pub fn spool(&self) -> Spool {
         Spool::new(self.log.folder().into())
     }
 
     pub fn append_rows(&mut self, spool: Spool, end: Bookmark, committed_at_ms: i64) -> Result<()> {
-        self.append(Some(spool), None, end, Some(committed_at_ms))
+        let begin = self.begin(end, Some(committed_at_ms), self.count(&spool));
+        self.append(begin, Some(spool), None)
     }
 
     /// Like [`Self::append_rows`], but readers may have to wait for [`Self::flush`] or a later append.
@@ -146,7 +176,8 @@ impl Writer {
         let Some(frames) = spool.in_memory().filter(|frames| self.queue.len() + frames.len() < QUEUE_BYTES) else {
             return self.append_rows(spool, end, committed_at_ms);
         };
-        let begin = self.begin(end, Some(committed_at_ms), spool.changes());
+        let begin = self.begin(end, Some(committed_at_ms), self.count(&spool));
+        self.queued_latest_ms = self.queued_latest_ms.max(Some(committed_at_ms));
         let framed = record::put_begin(&mut self.queue, &begin).and_then(|()| {
             self.queue.extend_from_slice(frames);
             record::put_commit(&mut self.queue)
@@ -167,11 +198,17 @@ impl Writer {
     }
 
     pub fn append_schema_change(&mut self, change: &SchemaChange, end: Bookmark, committed_at_ms: i64) -> Result<()> {
-        self.append(None, Some(change), end, Some(committed_at_ms))
+        let counts = !self.is_feed() || change.as_logged.is_some();
+        self.append(self.begin(end, Some(committed_at_ms), counts.into()), None, Some(change))
+    }
+
+    /// Tells a feed's subscribers that nothing else has committed before that time.
+    pub fn append_heartbeat(&mut self, end: Bookmark, at_ms: i64) -> Result<()> {
+        self.append(self.begin(end, Some(at_ms), 1), None, None)
     }
 
     pub fn append_position(&mut self, end: Bookmark) -> Result<()> {
-        self.append(None, None, end, None)
+        self.append(self.begin(end, None, 0), None, None)
     }
 
     /// Makes what was appended survive a power cut. Nothing depends on that but the time to capture it again.
@@ -197,15 +234,12 @@ impl Writer {
         Ok(())
     }
 
-    fn append(
-        &mut self,
-        rows: Option<Spool>,
-        schema: Option<&SchemaChange>,
-        end: Bookmark,
-        at: Option<i64>,
-    ) -> Result<()> {
-        let changes = rows.as_ref().map_or(0, Spool::changes) + u64::from(schema.is_some());
-        let begin = self.begin(end, at, changes);
+    /// A feed's subscribers also get the transaction's start and its end.
+    fn count(&self, rows: &Spool) -> u64 {
+        rows.changes() + if self.is_feed() { 2 } else { 0 }
+    }
+
+    fn append(&mut self, begin: Begin, rows: Option<Spool>, schema: Option<&SchemaChange>) -> Result<()> {
         self.publish(begin, schema, |begin, pending, file| {
             record::put_begin(pending, begin)?;
             let spilled = rows.map_or(Ok(0), |rows| rows.drain(pending, file))?;
@@ -229,23 +263,28 @@ impl Writer {
         extend: impl FnOnce(&Begin, &mut Vec<u8>, &mut File) -> io::Result<u64>,
     ) -> Result<()> {
         let mut pending = std::mem::take(&mut self.queue);
+        let queued_latest_ms = self.queued_latest_ms.take();
         self.last_queued = None;
         let write = || {
             self.cut_torn_tail()?;
             if self.log.end().address - self.segment_body >= self.segment_bytes {
-                self.start_segment()?;
+                self.start_segment(jiff::Timestamp::now().as_millisecond())?;
             }
             (self.torn, self.unsynced) = (true, true);
             let spilled = extend(&last, &mut pending, &mut self.file)?;
             failpoint("log-before-append");
             self.file.write_all(&pending)?;
             failpoint("log-after-append");
+            if self.is_feed() {
+                self.file.sync_data()?;
+            }
             self.torn = false;
             Ok(spilled + pending.len() as u64)
         };
         let written = write().map_err(|error| self.failure(error))?;
-        self.log.publish(End { address: self.log.end().address + written, position: last.end.position });
         self.state.pass(last, schema);
+        self.state.note_time(queued_latest_ms);
+        self.log.publish(Place::new(self.log.end().address + written, &self.state));
         Ok(())
     }
 
@@ -258,15 +297,16 @@ impl Writer {
         Ok(())
     }
 
-    fn start_segment(&mut self) -> io::Result<()> {
+    fn start_segment(&mut self, now_ms: i64) -> io::Result<()> {
         // Only the last segment may ever be torn.
         self.file.sync_data()?;
-        let End { address, position } = self.log.end();
+        let address = self.log.end().address;
+        self.state.feed.iter_mut().for_each(|times| times.opened_at_ms = now_ms);
         let (file, length) = segment::create(self.log.folder(), address, &self.state)?;
         failpoint("log-new-segment");
         (self.file, self.segment, self.segment_body) = (file, address, address + length);
-        self.log.segments().push_back(SegmentStart { address, position });
-        self.log.publish(End { address: self.segment_body, position });
+        self.log.segments().push_back(Place::new(address, &self.state));
+        self.log.publish(Place::new(self.segment_body, &self.state));
         Ok(())
     }
 
@@ -276,8 +316,13 @@ impl Writer {
 }
 
 impl Opening {
+    fn note_time(&mut self, at_ms: Option<i64>) {
+        self.feed.iter_mut().for_each(|times| times.latest_ms = times.latest_ms.max(at_ms));
+    }
+
     fn pass(&mut self, begin: Begin, schema_change: Option<&SchemaChange>) {
         self.next_offset = begin.offset + begin.changes;
+        self.note_time(begin.committed_at_ms.filter(|_| begin.changes > 0));
         self.bookmark = begin.end;
         if let Some(change) = schema_change {
             self.catalog.apply(change);

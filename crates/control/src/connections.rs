@@ -39,6 +39,7 @@ impl Control {
             let account = connection.form.account();
             let users = heads.iter().zip(&accounts).filter(|(head, accounts)| match head.form.kind {
                 TaskKind::Job => head.form.job.datasources.iter().any(|names| names.contains(&connection.name)),
+                TaskKind::Tracking => accounts[0] == account,
                 _ => accounts.contains(&account),
             });
             let tasks = users.map(|(head, _)| head.link()).collect();
@@ -116,13 +117,16 @@ impl Control {
                 {
                     return Err(Error::field("destination.host", OTHER_DESTINATION));
                 }
-                let _starting = match servers(&task) == old_servers {
+                let _starting = match servers(&task) == old_servers || task.form.kind == TaskKind::Tracking {
                     true => None,
                     false => Some(control.clear_for_servers(&task).await?),
                 };
                 control.store.put_task(&task).await?;
                 let ConnectionsForm { source, destination, .. } = &task.form.connections;
-                let message = format!("Connections set to {} and {}.", source.account(), destination.account());
+                let message = match task.form.kind {
+                    TaskKind::Tracking => format!("Connection set to {}.", source.account()),
+                    _ => format!("Connections set to {} and {}.", source.account(), destination.account()),
+                };
                 control.note(&task.id, EventLevel::Info, message).await;
             }
             Ok(connectivity)
@@ -148,6 +152,11 @@ impl Control {
     pub(crate) async fn probe_both(&self, task: &TaskRecord) -> Result<Connectivity, Error> {
         Error::unless_empty(task.form.errors_at(WizardStep::Connections))?;
         let task = self.definition(task)?;
+        if task.subscription.is_some() {
+            let source = runtime::probe(&task.source).await;
+            // There is nothing else to reach.
+            return Ok(Connectivity { destination: Ok(ServerSummary::default()), source });
+        }
         let (source, destination) = tokio::join!(runtime::probe(&task.source), runtime::probe(&task.destination));
         Ok(Connectivity { source, destination })
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use penstock_model::console::TaskKind;
 use penstock_model::{EventLevel, Problem, TaskDefinition, TaskEvent, TaskState};
 
 use crate::access::Access;
@@ -15,6 +16,7 @@ use crate::run::Run;
 use crate::runs::Journal;
 use crate::store::{Store, TaskHead, TaskRecord};
 use crate::topology::Resolver;
+use crate::tracking::{Broker, Served};
 use crate::vault::Vault;
 use crate::verifications::Verifying;
 use crate::{Error, OpenError, now_ms};
@@ -33,6 +35,9 @@ pub struct Control {
     pub(crate) journals: ByTask<Arc<Journal>>,
     /// How runs ended, until the store has taken it. A full disk fails a task and the store together.
     pub(crate) outcomes: ByTask<(TaskState, Option<Problem>)>,
+    pub(crate) broker: Broker,
+    /// By task.
+    pub(crate) topics: tokio::sync::Mutex<HashMap<String, Served>>,
     pub(crate) resolver: Resolver,
     /// Tasks start one at a time, so that each sees the one before it in the topology.
     pub(crate) starting: tokio::sync::Mutex<()>,
@@ -77,6 +82,8 @@ impl Control {
             cutovers: ByTask::default(),
             journals: ByTask::default(),
             outcomes: ByTask::default(),
+            broker: Broker::default(),
+            topics: tokio::sync::Mutex::default(),
             resolver: Resolver::default(),
             starting: tokio::sync::Mutex::default(),
             sharing_retry_times: tokio::sync::Mutex::default(),
@@ -121,7 +128,7 @@ impl Control {
 
     /// For what only a sync task can do.
     pub(crate) async fn require_sync(&self, id: &str) -> Result<(), Error> {
-        if self.head(id).await?.form.kind.has_runs() { Err(Error::WrongKind) } else { Ok(()) }
+        if self.head(id).await?.form.kind == TaskKind::Sync { Ok(()) } else { Err(Error::WrongKind) }
     }
 
     /// Cheap, whatever the size of the task.

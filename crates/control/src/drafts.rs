@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use penstock_model::console::editing::Labels;
 use penstock_model::console::preview::Mistake;
 use penstock_model::console::{Connectivity, FormPart, SettingsForm, TaskForm, TaskKind, TaskSetup, WizardStep};
-use penstock_model::{DatabaseSummary, FieldError, TaskState};
+use penstock_model::{DatabaseSummary, FieldError, Subscription, TaskState};
 use penstock_transform::etl::Script;
 
 use crate::runs::Timetable;
@@ -52,6 +52,7 @@ fn name_prefix(kind: TaskKind) -> &'static str {
         TaskKind::Sync => "sync-",
         TaskKind::Scheduled => "migration-",
         TaskKind::Job => "job-",
+        TaskKind::Tracking => "tracking-",
     }
 }
 
@@ -67,7 +68,7 @@ pub(crate) fn field_errors(form: &TaskForm) -> Vec<(WizardStep, FieldError)> {
     };
     let is_new = |error: &FieldError| errors.iter().all(|(_, known)| known.field != error.field);
     errors.extend(times.filter(is_new).map(|error| (WizardStep::Schedule, error)));
-    let settings = zone.into_iter().chain(script).filter(|_| form.kind != TaskKind::Job);
+    let settings = zone.into_iter().chain(script).filter(|_| matches!(form.kind, TaskKind::Sync | TaskKind::Scheduled));
     errors.extend(settings.map(|error| (WizardStep::Settings, error)));
     errors
 }
@@ -120,6 +121,7 @@ impl Control {
                 FormPart::Labels(labels) => task.form.settings.set_labels(labels),
                 FormPart::Kind(kind) => task.set_kind(kind),
                 FormPart::Schedule(form) => task.form.schedule = *form,
+                FormPart::Subscription(form) => task.form.subscription = Subscription { groups: Vec::new(), ..*form },
                 FormPart::Job { name, job } => {
                     (task.form.connections.name, task.form.job) = (name, control.storable_job(&task.id, *job).await?);
                 }

@@ -29,6 +29,7 @@ mod store;
 mod supervisor;
 pub mod task_file;
 mod topology;
+pub mod tracking;
 mod transfer;
 pub mod trials;
 mod vault;

@@ -3,7 +3,7 @@
 use penstock_model::console::{
     ChartRange, DdlCounts, DdlHistory, History, TableQuery, TaskDetail, TaskKind, TaskSummary,
 };
-use penstock_model::{Phase, Progress, RunsSummary, TableProgress, TableStage, TaskState};
+use penstock_model::{Phase, Progress, RunsSummary, Stage, TableProgress, TableStage, TaskState};
 
 use crate::run::Run;
 use crate::store::TaskHead;
@@ -21,7 +21,8 @@ impl Control {
 
     pub(crate) async fn summary(&self, task: TaskHead) -> Result<TaskSummary, Error> {
         let (progress, run) = (self.progress(&task.id).await?, self.run(&task.id));
-        Ok(summarize(self.runs_summary(&task), task, &progress, run.as_ref()))
+        let groups_behind = self.groups_behind(&task).await;
+        Ok(TaskSummary { groups_behind, ..summarize(self.runs_summary(&task), task, &progress, run.as_ref()) })
     }
 
     pub async fn history(&self, id: &str, range: ChartRange) -> Result<History, Error> {
@@ -35,7 +36,9 @@ impl Control {
     pub async fn detail(&self, id: &str, query: &TableQuery) -> Result<TaskDetail, Error> {
         let (task, progress, run) = (self.head(id).await?, self.progress(id).await?, self.run(id));
         let connection_retry = self.connection_retry(&task);
-        let summary = summarize(self.runs_summary(&task), task, &progress, run.as_ref());
+        let groups_behind = self.groups_behind(&task).await;
+        let summary =
+            TaskSummary { groups_behind, ..summarize(self.runs_summary(&task), task, &progress, run.as_ref()) };
         let search = query.search.trim().to_lowercase();
         let mut tables = progress.tables;
         tables.retain(|table| search.is_empty() || mentions(table, &search));
@@ -87,6 +90,9 @@ fn summarize(runs: Option<RunsSummary>, task: TaskHead, progress: &Progress, run
     let retry = progress.retry.clone().filter(|_| running || task.state == TaskState::Finished);
     let address = |side: usize| match (kind, task.connections()[side]) {
         (TaskKind::Job, _) => Some(task.form.job.datasources[side].join(", ")).filter(|names| !names.is_empty()),
+        (TaskKind::Tracking, _) if side == 1 => {
+            Some(task.form.subscription.topic.clone()).filter(|topic| !topic.is_empty())
+        }
         (_, form) => (!form.host.trim().is_empty()).then(|| form.address()),
     };
     let (source, destination) = (address(0), address(1));
@@ -101,6 +107,7 @@ fn summarize(runs: Option<RunsSummary>, task: TaskHead, progress: &Progress, run
         },
         kind,
         runs,
+        groups_behind: Vec::new(),
         environment: settings.environment,
         group: settings.group.clone(),
         tags: settings.tags.clone(),
@@ -108,7 +115,11 @@ fn summarize(runs: Option<RunsSummary>, task: TaskHead, progress: &Progress, run
         destination,
         name: connections.name.clone(),
         phases: phases.clone(),
-        stage: progress.stage,
+        stage: if kind == TaskKind::Tracking && task.state == TaskState::Finished {
+            Stage::Done
+        } else {
+            progress.stage
+        },
         tables_ready: progress.tables.iter().all(|table| table.stage == TableStage::Ready),
         schema_done: progress.schema_done(),
         copy_done: progress.copy_done(),

@@ -9,7 +9,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::drafts::field_errors;
 use crate::store::TaskRecord;
-use crate::{Control, Error, job, now_ms, runtime};
+use crate::{Control, Error, job, now_ms, runtime, tracking};
 
 /// A precheck under way. Dropping it calls it off.
 pub(crate) struct LivePrecheck {
@@ -31,6 +31,7 @@ impl Control {
             Error::unless_empty(field_errors(&task.form).into_iter().map(|(_, error)| error).collect())?;
             let planned = match task.form.kind {
                 TaskKind::Job => job::planned_checks(),
+                TaskKind::Tracking => tracking::planned_checks(&control.definition(&task)?),
                 _ => [runtime::planned_checks(&control.definition(&task)?), vec![Check::Topology]].concat(),
             };
             task.precheck = None;
@@ -54,6 +55,10 @@ impl Control {
                 return Ok(());
             }
             let task = control.definition(&task)?;
+            if task.subscription.is_some() {
+                tracking::precheck(&task, control.data_dir.path(), &control.broker, show).await;
+                return Ok(());
+            }
             runtime::precheck(&task, control.data_dir.path(), show).await;
             control.check_topology(&task).await.map(show)
         }));
@@ -81,8 +86,10 @@ impl Control {
     pub(crate) async fn clear_for_start(&self, task: &mut TaskRecord) -> Result<MutexGuard<'_, ()>, Error> {
         let mut report = task.precheck.clone().ok_or(Error::NoPrecheck)?;
         let starting = self.starting.lock().await;
-        if task.form.kind != TaskKind::Job {
-            report.replace(self.check_topology(&self.definition(task)?).await?);
+        match task.form.kind {
+            TaskKind::Job => {}
+            TaskKind::Tracking => report.replace(tracking::listener_finding(&self.definition(task)?, &self.broker)),
+            TaskKind::Sync | TaskKind::Scheduled => report.replace(self.check_topology(&self.definition(task)?).await?),
         }
         if report.allows_start(&task.ignored) {
             return Ok(starting);

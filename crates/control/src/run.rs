@@ -56,7 +56,7 @@ impl Run {
         if self.is_after_finish {
             progress.stage = Stage::Done;
         }
-        (has_ddl || !progress.tables.is_empty()).then_some(progress)
+        (has_ddl || !progress.tables.is_empty() || progress.stage == Stage::Stream).then_some(progress)
     }
 
     pub fn notes(&self) -> MutexGuard<'_, Notes> {

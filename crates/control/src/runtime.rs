@@ -16,8 +16,9 @@ use penstock_mysql::{MysqlDestination, MysqlSource};
 use penstock_oracle::OracleSource;
 use penstock_transform::shape::placing;
 
+pub(crate) use self::disk::change_log_disk;
 use crate::runs::{self, Timetable};
-use crate::trials;
+use crate::{tracking, trials};
 
 const READABLE_FOLDER_CHARS: usize = 48;
 
@@ -32,6 +33,10 @@ pub(crate) fn source(task: &TaskDefinition, folder: &Path, handle: &Handle) -> B
 
 pub(crate) fn destination(task: &TaskDefinition) -> Box<dyn Destination> {
     Box::new(MysqlDestination::new(task))
+}
+
+fn require_destination(task: &TaskDefinition) -> Result<(), crate::Error> {
+    if task.subscription.is_some() { Err(crate::Error::WrongKind) } else { Ok(()) }
 }
 
 /// An id can be any text, so the name is its harmless part and a checksum of all of it.
@@ -66,17 +71,22 @@ pub async fn browse(endpoint: &Endpoint) -> Result<Vec<DatabaseSummary>, Problem
 
 /// What these tables of an Oracle source, by owner and name, become at the task's destination.
 pub async fn mapping(task: &TaskDefinition, tables: &[(String, String)]) -> Result<Vec<TableMapping>, Problem> {
+    require_destination(task)?;
     Ok(penstock_oracle::mapping(task, destination(task).traits().await?, tables).await?)
 }
 
 /// What the task would do to the destination's schema. Writes nothing to either server.
 pub async fn assess(task: &TaskDefinition) -> Result<penstock_model::Assessment, Problem> {
+    require_destination(task)?;
     let source = source(task, &std::env::temp_dir(), &Handle::new().0);
     Ok(penstock_engine::assess(task, &*source, &*destination(task)).await?)
 }
 
 /// The items that [`precheck`] reports for this task, in order.
 pub fn planned_checks(task: &TaskDefinition) -> Vec<Check> {
+    if task.subscription.is_some() {
+        return tracking::planned_checks(task);
+    }
     let mut planned = match task.source.kind {
         DatabaseKind::Mysql => penstock_mysql::precheck::planned(task),
         DatabaseKind::Oracle => oracle::planned(task),
@@ -106,6 +116,9 @@ pub(crate) fn not_checked(check: Check) -> Finding {
 /// Calls `report` once for each planned item, as it is known. Writes nothing to either server.
 /// `data_dir` need not exist yet.
 pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl FnMut(Finding) + Send) {
+    if task.subscription.is_some() {
+        return tracking::precheck(task, data_dir, &tracking::Broker::default(), report).await;
+    }
     let task = &as_of_now(task);
     let (mut unreported, mut has_objects) = (planned_checks(task), false);
     let mut if_planned = |finding: Finding| {
@@ -128,7 +141,7 @@ pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl F
     }
     for check in unreported {
         report(match check {
-            Check::ChangeLogDisk => disk::change_log_disk(task, data_dir),
+            Check::ChangeLogDisk => change_log_disk(task, data_dir),
             Check::RowFilters if has_objects => trials::check_filters(task).await,
             Check::EtlScript if has_objects => trials::check_script(task).await,
             _ => not_checked(check),
@@ -140,6 +153,9 @@ pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl F
 /// While the destination is out of reach, a task that has run from this folder counts as started: its capture
 /// can go on.
 pub async fn has_started(task: &TaskDefinition, data_dir: &Path) -> Result<bool, Problem> {
+    if task.subscription.is_some() {
+        return Ok(tracking::has_begun(task.id(), data_dir));
+    }
     match destination(task).has_checkpoint(&task.checkpoint_ids()[0]).await {
         Err(error) if error.kind() == ErrorKind::Connection && task_folder(task.id(), data_dir).exists() => Ok(true),
         answer => Ok(answer?),
@@ -167,9 +183,16 @@ pub(crate) async fn remove_folder(id: &str, data_dir: &Path) -> Result<(), Probl
 
 /// Starts or resumes a task, and returns when it ends. Faults are retried in here for the task's retry times.
 pub async fn run(task: TaskDefinition, data_dir: PathBuf, handle: Handle) -> Result<Ending, Problem> {
-    let folder = task_folder(task.id(), &data_dir);
+    match task.subscription {
+        Some(_) => tracking::run(task, &data_dir, handle).await,
+        None => Ok(penstock_engine::run(self::task(task, &data_dir, handle)).await?),
+    }
+}
+
+pub(crate) fn task(task: TaskDefinition, data_dir: &Path, handle: Handle) -> Task {
+    let folder = task_folder(task.id(), data_dir);
     let (source, destination) = (source(&task, &folder, &handle), destination(&task));
-    Ok(penstock_engine::run(Task::new(task, source, destination, folder, handle)).await?)
+    Task::new(task, source, destination, folder, handle)
 }
 
 /// One run of a scheduled migration. `None` if it was stopped.

@@ -27,6 +27,10 @@ impl Control {
             if matches!(task.state, TaskState::Running | TaskState::Finishing) {
                 self.note(&task.id, EventLevel::Info, "The server has restarted; the task goes on.").await;
                 self.launch(&task, task.state);
+            } else if task.form.kind == TaskKind::Tracking
+                && let Err(error) = self.served(&task.id).await.map(drop)
+            {
+                self.note(&task.id, EventLevel::Error, format!("The topic is not served: {error}")).await;
             }
         }
         Ok(())
@@ -41,6 +45,7 @@ impl Control {
         for run in runs {
             run.ended.cancelled().await;
         }
+        self.topics.lock().await.clear();
         self.store.close().await;
     }
 
@@ -49,8 +54,8 @@ impl Control {
             if !command.applies_to(task.state) {
                 return Err(Error::WrongState(command));
             }
-            if command == Command::Finish {
-                control.require_sync(&task.id).await?;
+            if command == Command::Finish && task.form.kind.has_runs() {
+                return Err(Error::WrongKind);
             }
             let _starting = match command {
                 Command::Start => Some(control.clear_for_start(&mut task).await?),
@@ -98,8 +103,9 @@ impl Control {
             // The record goes first: a task must never run again once its checkpoints are gone.
             control.store.delete_task(&task.id).await?;
             control.journals.lock().remove(&task.id);
+            control.stop_serving(&task.id).await;
             tracing::info!(task = task.id, "Deleted.");
-            if task.state == TaskState::Draft || task.form.kind == TaskKind::Job {
+            if task.state == TaskState::Draft || matches!(task.form.kind, TaskKind::Job | TaskKind::Tracking) {
                 return Ok(runtime::remove_folder(&task.id, control.data_dir.path()).await.err());
             }
             Ok(control.forget(&task).await.err())
@@ -160,6 +166,9 @@ impl Control {
         }
         if task.form.kind.has_runs() {
             let work = self.clone().do_runs(task.id.clone(), handle.clone());
+            return self.supervise(task.id.clone(), handle, events, false, work);
+        } else if task.form.kind == TaskKind::Tracking {
+            let work = self.clone().do_tracking(task.id.clone(), handle.clone());
             return self.supervise(task.id.clone(), handle, events, false, work);
         }
         let (definition, data_dir, steered) = (self.definition(task), self.data_dir.path().to_owned(), handle.clone());

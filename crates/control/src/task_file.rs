@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use penstock_model::{Endpoint, EndpointError, FieldError, Phase, TaskDefinition};
+use penstock_model::{Endpoint, EndpointError, FieldError, Phase, Secret, Subscription, TaskDefinition};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, IntoDeserializer, MapAccess, Visitor};
@@ -116,7 +116,13 @@ pub(crate) fn datasource(url: &str) -> Result<(Endpoint, Option<String>), UrlErr
 /// The task as a file, with a variable in place of each password.
 pub fn text(task: &TaskDefinition) -> serde_json::Result<String> {
     let text = with_variable(&serde_json::to_string_pretty(task)?, "source", &task.source);
-    Ok(with_variable(&text, "destination", &task.destination) + "\n")
+    let Some(subscription) = &task.subscription else {
+        return Ok(with_variable(&text, "destination", &task.destination) + "\n");
+    };
+    let written = serde_json::to_string_pretty(&Subscribed { subscription: subscription.clone() })?;
+    let nowhere = serde_json::to_string(&task.destination)?;
+    let field = |value: &str| format!("\n  \"destination\": {value}");
+    Ok(text.replacen(&field(&nowhere), &field(&written.replace('\n', "\n  ")), 1) + "\n")
 }
 
 /// Edits the text, since a `Value` would lose the order of the fields. No string holds a bare line break.
@@ -145,17 +151,31 @@ fn expand(template: &str, variables: Variables) -> Result<String, UrlError> {
     checked(filled(template, variables)?)
 }
 
+/// The text before the first variable, its value, and the text after it.
+fn first_variable<'a>(text: &'a str, variables: Variables) -> Result<Option<(&'a str, String, &'a str)>, UrlError> {
+    let Some((literal, variable)) = text.split_once("${") else { return Ok(None) };
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let (name, after) = variable.split_once('}').filter(|(name, _)| is_name(name)).ok_or(UrlError::BadVariable)?;
+    let value = variables(name).map_err(|error| match error {
+        VarError::NotPresent => UrlError::Unset(name.into()),
+        VarError::NotUnicode(_) => UrlError::NotUtf8(name.into()),
+    })?;
+    Ok(Some((literal, value, after)))
+}
+
+fn filled_password(mut rest: &str, variables: Variables) -> Result<Secret, UrlError> {
+    let mut password = String::new();
+    while let Some((literal, value, after)) = first_variable(rest, variables)? {
+        (password, rest) = (password + literal + &value, after);
+    }
+    Ok(Secret::new(password + rest))
+}
+
 /// A value may hold any character in the user, the password or an option, because there it is percent-encoded.
 /// Elsewhere it stands as it is, so that a variable can hold `host:port` or the whole URL.
 fn filled(template: &str, variables: Variables) -> Result<String, UrlError> {
     let (mut url, mut rest, mut in_options) = (String::new(), template, false);
-    while let Some((literal, variable)) = rest.split_once("${") {
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let (name, after) = variable.split_once('}').filter(|(name, _)| is_name(name)).ok_or(UrlError::BadVariable)?;
-        let value = variables(name).map_err(|error| match error {
-            VarError::NotPresent => UrlError::Unset(name.into()),
-            VarError::NotUnicode(_) => UrlError::NotUtf8(name.into()),
-        })?;
+    while let Some((literal, value, after)) = first_variable(rest, variables)? {
         url.push_str(literal);
         in_options |= literal.contains('?');
         let in_account = after.split('?').next().is_some_and(|before_options| before_options.contains('@'));
@@ -196,10 +216,15 @@ impl<'de> Visitor<'de> for TaskVisitor<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<TaskDefinition, A::Error> {
-        let mut fields = TaskFields { fields, variables: self.0, at_url: false, has_phases: false };
+        let mut fields =
+            TaskFields { fields, variables: self.0, key: String::new(), has_phases: false, subscription: None };
         let mut task = TaskDefinition::deserialize(MapAccessDeserializer::new(&mut fields))?;
         if task.method.is_some() && !fields.has_phases {
             task.phases = Phase::WITHOUT_STREAM.into();
+        }
+        task.subscription = fields.subscription;
+        if task.subscription.is_some() && !fields.has_phases {
+            task.phases = vec![Phase::Incremental];
         }
         Ok(task)
     }
@@ -208,8 +233,9 @@ impl<'de> Visitor<'de> for TaskVisitor<'_> {
 struct TaskFields<'a, A> {
     fields: A,
     variables: Variables<'a>,
-    at_url: bool,
+    key: String,
     has_phases: bool,
+    subscription: Option<Subscription>,
 }
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for TaskFields<'_, A> {
@@ -218,12 +244,16 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for TaskFields<'_, A> {
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
         let Some(key) = self.fields.next_key::<String>()? else { return Ok(None) };
         self.has_phases |= key == "phases";
-        self.at_url = URL_FIELDS.contains(&key.as_str());
+        self.key.clone_from(&key);
         seed.deserialize(key.into_deserializer()).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
-        if self.at_url {
+        if self.key == "destination" {
+            let url;
+            (url, self.subscription) = self.fields.next_value_seed(DestinationSeed(self.variables))?;
+            seed.deserialize(url.into_deserializer())
+        } else if self.key == "source" {
             seed.deserialize(self.fields.next_value_seed(UrlSeed(self.variables))?.into_deserializer())
         } else {
             self.fields.next_value_seed(seed)
@@ -238,6 +268,43 @@ impl<'de> DeserializeSeed<'de> for UrlSeed<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
         expand(&String::deserialize(deserializer)?, self.0).map_err(de::Error::custom)
+    }
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Subscribed {
+    subscription: Subscription,
+}
+
+struct DestinationSeed<'a>(Variables<'a>);
+
+impl<'de> DeserializeSeed<'de> for DestinationSeed<'_> {
+    type Value = (String, Option<Subscription>);
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for DestinationSeed<'_> {
+    type Value = (String, Option<Subscription>);
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a URL in quotes, or an object with a subscription")
+    }
+
+    fn visit_str<E: de::Error>(self, url: &str) -> Result<Self::Value, E> {
+        Ok((expand(url, self.0).map_err(E::custom)?, None))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
+        let Subscribed { mut subscription } = Subscribed::deserialize(MapAccessDeserializer::new(fields))?;
+        for group in &mut subscription.groups {
+            let refused = |cause| de::Error::custom(format_args!("the password of group {}: {cause}", group.id));
+            group.password = filled_password(group.password.expose(), self.0).map_err(refused)?;
+        }
+        Ok((Endpoint::nowhere().to_string(), Some(subscription)))
     }
 }
 
@@ -267,6 +334,20 @@ mod tests {
         assert_eq!((task.source.password.expose(), task.source.address().as_str()), (AWKWARD, "db:3307"));
         assert_eq!(task.source.tls.ca_file.as_deref(), Some(AWKWARD));
         assert_eq!(task.objects[0].database, "${ADDRESS}");
+    }
+
+    #[test]
+    fn a_subscription_comes_back_from_its_file_without_its_passwords() {
+        let group = r#"{"id": "g-1", "user": "u", "password": "x${ADDRESS}"}"#;
+        let rest = r#""name": "a", "source": "mysql://u@one", "objects": [{"database": "shop"}]"#;
+        let file = format!(r#"{{{rest}, "destination": {{"subscription": {{"topic": "t", "groups": [{group}]}}}}}}"#);
+        let task = parse(&file, &variables).unwrap();
+        assert_eq!(task.subscription.as_ref().unwrap().groups[0].password.expose(), "xdb:3307");
+        let again = parse(&text(&task).unwrap(), &|name| Ok(name.into())).unwrap();
+        assert_eq!(again.subscription.unwrap().groups[0].password.expose(), "G_1_PASSWORD");
+        assert_eq!(again.phases, [Phase::Incremental]);
+        let refusal = parse(&file.replace("\"x${ADDRESS}\"", "4711"), &variables).unwrap_err().to_string();
+        assert!(refusal.contains("groups[0].password") && !refusal.contains("4711"), "{refusal}");
     }
 
     #[test]

@@ -118,7 +118,9 @@ impl Control {
     async fn unfinished_tasks(&self) -> Result<Vec<TaskHead>, Error> {
         let heads = self.heads(None).await?.into_iter().rev();
         let is_under_way = |head: &TaskHead| !matches!(head.state, TaskState::Draft | TaskState::Finished);
-        Ok(heads.filter(|head| is_under_way(head) && head.form.kind != TaskKind::Job).collect())
+        Ok(heads
+            .filter(|head| is_under_way(head) && matches!(head.form.kind, TaskKind::Sync | TaskKind::Scheduled))
+            .collect())
     }
 }
 

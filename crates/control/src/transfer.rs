@@ -45,11 +45,15 @@ impl Control {
     }
 
     pub(crate) async fn draft_from(&self, task: TaskDefinition, origin: &str) -> Result<String, Error> {
+        let groups = task.subscription.as_ref().map(|it| it.groups.clone()).unwrap_or_default();
         let mut form = TaskForm::of(task);
         let connections = std::mem::take(&mut form.connections);
         let mut task = draft_of(form);
         self.set_connections(&mut task, connections).await?;
         self.store.put_task(&task).await?;
+        for group in &groups {
+            self.store_group(&task.id, group).await?;
+        }
         self.note(&task.id, EventLevel::Info, origin).await;
         Ok(task.id)
     }
@@ -64,7 +68,10 @@ impl Control {
         form.forget_its_past();
         let task = form.definition(id, Secret::default(), Secret::default());
         Error::unless_empty(task.field_errors())?;
-        let task = TaskDefinition { id: None, ..task };
+        let mut task = TaskDefinition { id: None, ..task };
+        if let Some(subscription) = &mut task.subscription {
+            subscription.groups = self.groups(id).await?;
+        }
         let text = task_file::text(&task).map_err(|cause| Error::field(FILE_FIELD, cause.to_string()))?;
         Ok((task.name, text))
     }
@@ -91,7 +98,8 @@ fn read_without_environment(text: &str) -> Result<TaskDefinition, Error> {
                       stay a variable.";
         return Err(Error::field(FILE_FIELD, format!("The URL of the {side} has a variable. {advice}")));
     }
-    let mut task = task_file::parse(text, &|_| Ok(String::new())).map_err(refused)?;
+    // A consumer group whose password is a variable admits nobody until it is given one.
+    let mut task = task_file::parse(text, &|_| Ok(uuid::Uuid::new_v4().to_string())).map_err(refused)?;
     for (side, endpoint) in [("source", &mut task.source), ("destination", &mut task.destination)] {
         if url(side).contains("${") {
             endpoint.password = Secret::default();

@@ -124,4 +124,15 @@ pub struct SchemaChange {
     /// Old and new names, in the statement's order.
     pub renames: Vec<(TableName, TableName)>,
     pub databases: Vec<(String, Charset)>,
+    /// For subscribers. One that the source has made up has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_logged: Option<LoggedDdl>,
+}
+
+/// A statement in the source's own words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoggedDdl {
+    /// Where its unqualified names are.
+    pub database: String,
+    pub sql: String,
 }

@@ -189,8 +189,8 @@ pub trait DestinationSession: Send {
     /// Does nothing if it does not exist.
     async fn drop_database(&mut self, name: &str) -> Result<()>;
 
-    /// In one step, each loaded table takes the place of the live one, which is retired. Passes over those that have
-    /// been swapped. The retired tables' databases must exist.
+    /// In one step, each loaded table takes the place of the live one, which is retired. The loaded tables and the
+    /// retired tables' databases must exist.
     async fn swap_tables(&mut self, swaps: &[Swap]) -> Result<()>;
 
     /// Creates a transactional table without its foreign keys. Does nothing if it exists.

@@ -51,6 +51,10 @@ pub enum ErrorKind {
     JobInvalid,
     ReplicaBehind,
     TooManyDirtyRows,
+    /// Subscribers would miss changes.
+    Gap,
+    /// A topic cannot be served.
+    Listener,
     Fenced,
     CheckpointUnusable,
     Disk,
@@ -175,6 +179,12 @@ impl ErrorKind {
                 "dirty-rows",
                 "Look at the dirty rows, then mend their cause or raise errorLimit. The rows written so far stay.",
             ),
+            Self::Gap => {
+                ("gap", "Allow gaps in the subscription and resume, then have the consumers read the table anew.")
+            }
+            Self::Listener => {
+                ("listener", "Mend the subscription's address, topic or TLS files, then resume the task.")
+            }
             Self::Fenced => ("fenced", "Run a task in one place only. Stop the other runner before you resume here."),
             Self::CheckpointUnusable => (
                 "checkpoint-unusable",

@@ -16,7 +16,9 @@ mod table;
 mod value;
 
 pub use catalog::{Catalog, TableFate};
-pub use change::{Address, RowChange, RowChanges, SchemaChange, SchemaChangeKind, SessionSettings, Statement};
+pub use change::{
+    Address, LoggedDdl, RowChange, RowChanges, SchemaChange, SchemaChangeKind, SessionSettings, Statement,
+};
 pub use destination::{
     Claim, Destination, DestinationSession, DestinationTraits, Edit, Fit, Indexes, Occupancy, Swap, Target, Write,
     WriteKind,

@@ -127,6 +127,9 @@ pub trait SourceSession: Send {
     /// The greatest value of a timestamp column that is not in the future by the server's clock.
     async fn latest(&mut self, table: &Table, column: usize) -> Result<Option<DateTime>>;
 
+    /// How far the server's local time is ahead of UTC now.
+    async fn utc_offset_minutes(&mut self) -> Result<i64>;
+
     /// The age of the oldest open transaction or statement. `None` if this account or server cannot tell.
     async fn oldest_open(&mut self) -> Result<Option<Duration>>;
 
@@ -197,6 +200,9 @@ pub trait ChangeSink: Send {
     fn roll_back_to(&mut self, transaction: TransactionId, savepoint: u64) -> Result<()>;
 
     fn discard(&mut self, transaction: TransactionId);
+
+    /// Rows of a selected table are not handed over here. A schema change has the table copied again instead.
+    fn leave_out(&mut self, table: &TableName, cause: &str) -> Result<()>;
 
     /// Waits while the change log is at its cap. A transaction without rows only moves the position.
     async fn commit(&mut self, transaction: TransactionId, end: Bookmark, committed_at_ms: i64) -> Result<()>;

@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use penstock_changelog::{ChangeLog, Spool, Writer};
-use penstock_core::{Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TransactionId};
+use penstock_core::{
+    Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TableName, TransactionId,
+};
 use penstock_model::EventLevel;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -214,6 +216,10 @@ impl ChangeSink for LogSink<'_> {
 
     fn discard(&mut self, transaction: TransactionId) {
         self.open.remove(&transaction);
+    }
+
+    fn leave_out(&mut self, _: &TableName, _: &str) -> Result<()> {
+        Ok(())
     }
 
     async fn commit(&mut self, transaction: TransactionId, end: Bookmark, committed_at_ms: i64) -> Result<()> {

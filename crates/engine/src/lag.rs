@@ -30,12 +30,18 @@ pub(crate) struct Lag {
     busy_since: Option<Instant>,
     /// The commit time of the first of them. It dates a backlog that is older than every sample.
     committed_at_ms: Option<i64>,
+    /// The sample that `complete_until_ms` moves to next.
+    awaited: Option<Head>,
+    /// By the source's clock: whatever was logged by then has been applied.
+    pub complete_until_ms: Option<i64>,
 }
 
 impl Lag {
     pub fn sampled(&mut self, head: Head, now: Instant) {
         self.first.get_or_insert((head, now));
         self.last_sampled = Some(now);
+        self.awaited.get_or_insert(head);
+        self.note_completion();
         if head.logged > self.unapplied.back().map_or(self.applied, |&(position, _)| position) {
             self.unapplied.push_back((head.logged, now));
         }
@@ -53,6 +59,13 @@ impl Lag {
     pub fn applied(&mut self, position: Position) {
         (self.applied, self.busy_since) = (position, None);
         while self.unapplied.pop_front_if(|(sampled, _)| *sampled <= position).is_some() {}
+        self.note_completion();
+    }
+
+    fn note_completion(&mut self) {
+        if let Some(head) = self.awaited.take_if(|head| head.logged <= self.applied) {
+            self.complete_until_ms = Some(head.now_ms);
+        }
     }
 
     pub fn at(&self, now: Instant) -> Option<Duration> {

@@ -26,6 +26,7 @@ mod run;
 mod schema;
 mod side_by_side;
 mod task;
+mod tracking;
 mod verify;
 
 pub use assessment::assess;
@@ -37,4 +38,5 @@ pub use refusals::skipped_rows;
 pub use rounds::{Round, check_timestamps, run_round};
 pub use run::{Ending, run};
 pub use task::Task;
+pub use tracking::{Feed, begin_feed, track};
 pub use verify::{Verifier, Wishes};

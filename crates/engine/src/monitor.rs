@@ -305,8 +305,8 @@ impl Monitor {
         }
     }
 
-    pub(crate) fn lag(&self, change: impl FnOnce(&mut Lag)) {
-        change(&mut self.state().lag);
+    pub(crate) fn lag<T>(&self, change: impl FnOnce(&mut Lag) -> T) -> T {
+        change(&mut self.state().lag)
     }
 
     pub(crate) fn watch_log(&self, log: Option<ChangeLog>) {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -35,7 +36,7 @@ pub enum Ending {
 /// Starts or resumes the task. Faults are retried for the task's retry times before one is returned.
 pub async fn run(task: Task) -> Result<Ending> {
     let task = Arc::new(task);
-    let _lock = lock_folder(&task)?;
+    let _lock = lock_folder(&task.folder)?;
     let (mut capture, damage) = match Capture::resume(&task).await {
         Err(error) if error.kind() == ErrorKind::ChangeLogDamaged => (None, Some(error)),
         resumed => (resumed?, None),
@@ -56,15 +57,15 @@ pub async fn run(task: Task) -> Result<Ending> {
     Ok(Ending::Finished)
 }
 
-fn lock_folder(task: &Task) -> Result<File> {
-    let folder = task.folder.display();
+pub(crate) fn lock_folder(path: &Path) -> Result<File> {
+    let folder = path.display();
     let disk = |error| ErrorKind::Disk.because(format!("The task's folder {folder}: {error}"));
     // The change log holds rows, so only the owner may look in.
     let file = DirBuilder::new()
         .recursive(true)
         .mode(0o700)
-        .create(&task.folder)
-        .and_then(|()| File::create(task.folder.join("lock")))
+        .create(path)
+        .and_then(|()| File::create(path.join("lock")))
         .map_err(disk)?;
     match file.try_lock() {
         Ok(()) => Ok(file),

@@ -213,6 +213,21 @@ impl FromStr for Endpoint {
 }
 
 impl Endpoint {
+    /// Stands for the destination of a task that writes to no server. The name never resolves.
+    pub fn nowhere() -> Self {
+        let (kind, password, tls, instance, driver) = Default::default();
+        Self {
+            kind,
+            host: "nowhere.invalid".into(),
+            port: 3306,
+            user: "nobody".into(),
+            password,
+            tls,
+            instance,
+            driver,
+        }
+    }
+
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), EndpointError> {
         let normal = |text: &str| text.to_lowercase().replace('_', "-");
         let is_oracle = self.kind == DatabaseKind::Oracle;

@@ -16,6 +16,7 @@ mod refusal;
 mod runs;
 mod schedule;
 mod status;
+mod subscription;
 mod task;
 mod throttle;
 mod validation;
@@ -35,6 +36,9 @@ pub use refusal::{RefusedRow, RowSkip, SkippedRow};
 pub use runs::{RunOutcome, RunPage, RunRecord, RunsSummary, Tally, Trigger};
 pub use schedule::{Method, MethodKind, Missed, Period, Schedule, TimestampColumn, Weekday};
 pub use status::{DdlOutcome, EventLevel, Progress, Retry, Stage, TableProgress, TableStage, TaskEvent, TaskState};
+pub use subscription::{
+    ConsumerGroup, GroupStatus, RecordFormat, RecordLine, RecordRange, ServerTls, Standing, Subscription, TopicStatus,
+};
 pub use task::{Consistency, Environment, ExistingTables, Phase, RetrySettings, TaskDefinition, Tuning};
 pub use throttle::{ClassLimits, Hours, InstanceClass, Throttle};
 pub use validation::FieldError;

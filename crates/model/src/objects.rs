@@ -37,6 +37,12 @@ impl DatabaseSelection {
         self.tables.as_deref().filter(|_| !self.all_tables)
     }
 
+    /// The same tables, whole and under their own names.
+    pub fn without_settings(&self) -> Self {
+        let tables = self.only_tables().map(|tables| tables.iter().map(|it| TableSelection::named(&it.name)).collect());
+        Self { tables, ..Self::whole(&self.database) }
+    }
+
     pub fn is_whole(&self) -> bool {
         self.only_tables().is_none()
     }

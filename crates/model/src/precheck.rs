@@ -56,6 +56,8 @@ pub enum Check {
     JobReader,
     JobWriter,
     JobColumns,
+    UnloggedCascades,
+    Listener,
 }
 
 impl Check {
@@ -111,6 +113,8 @@ impl Check {
             Self::JobReader => "Reader",
             Self::JobWriter => "Writer",
             Self::JobColumns => "Columns by position",
+            Self::UnloggedCascades => "Cascades",
+            Self::Listener => "Address for consumers",
         }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AlertSettings, BinlogPosition, DatabaseSelection, DdlDecision, Endpoint, InstanceClass, MergeSettings, Method,
-    OracleSettings, PolardbxSettings, Recopy, RowSkip, Schedule, Throttle,
+    OracleSettings, PolardbxSettings, Recopy, RowSkip, Schedule, Subscription, Throttle,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,7 +15,11 @@ pub struct TaskDefinition {
     pub id: Option<String>,
     pub name: String,
     pub source: Endpoint,
+    /// [`Endpoint::nowhere`] if there is a subscription.
     pub destination: Endpoint,
+    /// It makes the task one that tracks changes. A task file has it as the destination.
+    #[serde(skip)]
+    pub subscription: Option<Subscription>,
     #[serde(default = "all_phases")]
     pub phases: Vec<Phase>,
     pub objects: Vec<DatabaseSelection>,
@@ -95,6 +99,7 @@ impl TaskDefinition {
             name,
             source,
             destination,
+            subscription: None,
             phases: all_phases(),
             objects,
             schedule: None,
@@ -130,6 +135,7 @@ impl TaskDefinition {
     pub fn checkpoint_ids(&self) -> Vec<String> {
         match self.method {
             Some(_) => ["runs", "run"].map(|part| format!("{}/{part}", self.id())).into(),
+            None if self.subscription.is_some() => Vec::new(),
             None => vec![self.id().into()],
         }
     }

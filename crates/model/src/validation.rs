@@ -6,6 +6,7 @@ mod oracle;
 mod polardbx;
 mod schedule;
 mod settings;
+mod subscription;
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -67,6 +68,7 @@ impl TaskDefinition {
         oracle::check_settings(self, &mut errors);
         polardbx::check_settings(self, &mut errors);
         schedule::check_schedule(self, &mut errors);
+        subscription::check_subscription(self, &mut errors);
         ddl::check_decisions(&self.ddl, &mut errors);
         errors.0
     }

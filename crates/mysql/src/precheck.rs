@@ -11,6 +11,7 @@ mod objects;
 mod polardbx;
 mod privileges;
 mod runs;
+pub mod tracking;
 
 use penstock_core::{Error, Result, Selection};
 use penstock_model::{Check, Endpoint, Finding, ObjectKind, Phase, Problem, TaskDefinition};
@@ -81,14 +82,8 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
     report(Check::DestinationVersion, Ok(compatibility::version(Check::DestinationVersion, &destination.server)));
     report(Check::SameDatabase, compatibility::distinct_databases(source, destination, task).await);
     let selection = Selection::new(&task.objects);
-    if task.has(Phase::Incremental) && source.server.is_polardbx() {
-        report(Check::BinlogEnabled, polardbx::binlog(source).await);
-        polardbx::binlog_settings().into_iter().for_each(|finding| report(finding.check, Ok(finding)));
-    } else if task.has(Phase::Incremental) {
-        report(Check::BinlogEnabled, binlog::enabled(source, &selection).await);
-        report(Check::BinlogFormat, binlog::format(source).await);
-        report(Check::BinlogRowImage, binlog::row_image(source).await);
-        report(Check::BinlogRetention, binlog::retention(source, task.has(Phase::Full)).await);
+    if task.has(Phase::Incremental) {
+        binlog::all(source, &selection, task.has(Phase::Full), &mut report).await;
     }
     let inventory = match Inventory::take(source, &selection).await {
         Ok(inventory) => inventory,

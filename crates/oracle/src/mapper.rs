@@ -32,10 +32,16 @@ impl Mapper {
             overrides: task.oracle.column_types.clone(),
             traits,
             may_add_address: has_all_phases && task.existing_tables == ExistingTables::Report,
-            streams: task.has(Phase::Incremental),
+            streams: task.has(Phase::Incremental) && task.subscription.is_none(),
             is_script: false,
+            for_subscribers: task.subscription.is_some(),
         };
         Self { rules }
+    }
+
+    /// They compare nothing, so text stays text even in a key.
+    pub fn subscribers_traits() -> DestinationTraits {
+        DestinationTraits { exact_collation: Some("utf8mb4_0900_bin".into()), ..DestinationTraits::default() }
     }
 
     pub fn table_name(&self, owner: &str, table: &str) -> TableName {

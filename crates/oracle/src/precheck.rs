@@ -57,7 +57,20 @@ pub fn planned(task: &TaskDefinition) -> Vec<Check> {
         (ChangeLogDisk, streams),
         (DataPump, true),
     ];
-    items.into_iter().filter_map(|(check, applies)| applies.then_some(check)).collect()
+    let is_about_arrival = [
+        DestinationConnection,
+        DestinationVersion,
+        TableKeys,
+        ValueRanges,
+        DestinationPrivileges,
+        Baseline,
+        DestinationDialect,
+        DestinationTables,
+        NullableColumns,
+        PacketSize,
+    ];
+    let planned = items.into_iter().filter_map(|(check, applies)| applies.then_some(check));
+    planned.filter(|check| task.subscription.is_none() || !is_about_arrival.contains(check)).collect()
 }
 
 /// No server can tell whether one will run, so this is a reminder.
@@ -85,6 +98,11 @@ impl SourceChecks {
 
     pub fn version(&self) -> Finding {
         instance::version(&self.0.server)
+    }
+
+    /// As [`Self::run`], for a change-tracking task.
+    pub async fn run_for_subscribers(&mut self, task: &TaskDefinition, report: &mut (dyn FnMut(Finding) + Send)) {
+        self.run(task, Mapper::subscribers_traits(), false, report).await;
     }
 
     /// Reports the source's other items, planned or not, up to one that the rest depend on and that fails.

@@ -40,7 +40,11 @@ pub(crate) struct Context {
 impl Context {
     /// Asks the destination, the first time. Capture needs it only for a table that has changed.
     pub async fn mapper(&self) -> Result<&Mapper> {
-        self.mapper.get_or_try_init(async || Ok(Mapper::new(&self.task, self.destination.traits().await?))).await
+        let make = async || match self.task.subscription {
+            Some(_) => Ok(Mapper::new(&self.task, Mapper::subscribers_traits())),
+            None => Ok(Mapper::new(&self.task, self.destination.traits().await?)),
+        };
+        self.mapper.get_or_try_init(make).await
     }
 
     pub fn destination_name(&self, owner: &str, table: &str) -> TableName {

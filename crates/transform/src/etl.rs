@@ -1,7 +1,7 @@
 //! DTS's ETL language. A script is parsed once, bound to each table, and then run on that table's rows.
 
 mod bind;
-mod charset;
+pub mod charset;
 mod column;
 mod datum;
 mod expression;

@@ -5,11 +5,11 @@ use penstock_control::{runtime, script};
 use penstock_model::console::{DdlCounts, DdlEntry};
 use serde_json::json;
 
-use super::read_task;
+use super::read_copying_task;
 use crate::failure::Failure;
 
 pub async fn assess(file: &Path, as_json: bool) -> Result<(), Failure> {
-    let task = read_task(file)?;
+    let task = read_copying_task(file)?;
     let assessment = runtime::assess(&task).await?;
     let counts = DdlCounts::of_assessment(&assessment);
     let report = if as_json {

@@ -5,11 +5,11 @@ use penstock_control::{mapping, runtime};
 use penstock_model::{ColumnMapping, DatabaseKind, Problem, TableMapping};
 use serde_json::json;
 
-use super::read_task;
+use super::read_copying_task;
 use crate::failure::Failure;
 
 pub async fn mapping(file: &Path, as_json: bool) -> Result<(), Failure> {
-    let task = read_task(file)?;
+    let task = read_copying_task(file)?;
     if task.source.kind != DatabaseKind::Oracle {
         return Err(Failure::WrongTask(Problem::from(penstock_control::Error::NoMapping)));
     }

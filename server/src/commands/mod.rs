@@ -44,8 +44,13 @@ fn read_task(path: &Path) -> Result<TaskDefinition, Failure> {
     if errors.is_empty() { Ok(task) } else { Err(refused(TaskFileError::Fields(errors))) }
 }
 
+/// For the commands that look at a destination server.
+fn read_copying_task(path: &Path) -> Result<TaskDefinition, Failure> {
+    Some(read_task(path)?).filter(|task| task.subscription.is_none()).ok_or(Failure::Tracking)
+}
+
 /// For the commands that go by a task's one checkpoint.
 fn read_sync_task(path: &Path) -> Result<TaskDefinition, Failure> {
-    let task = read_task(path)?;
+    let task = read_copying_task(path)?;
     if task.schedule.is_some() { Err(Failure::Scheduled) } else { Ok(task) }
 }

@@ -57,6 +57,8 @@ impl Settings {
 pub fn AlertFields(
     value: (Signal<AlertSettings>, SignalSetter<AlertSettings>),
     streams: bool,
+    /// Whether the stream waits in a change log with a cap.
+    has_backlog: bool,
     request: Request,
 ) -> impl IntoView {
     let (settings, tester, is_adding) = (Settings(value.0, value.1), Tester::default(), RwSignal::new(false));
@@ -102,7 +104,7 @@ pub fn AlertFields(
         <FieldMessage field="alerts.contacts" request />
         <RefusalNotice refusal=move || saved.stale.get().or(tester.request.refusal()) />
         <div>{may_change().then(add)}</div>
-        {move || has_rules.get().then(|| untrack(|| rules(settings, streams, request)))}
+        {move || has_rules.get().then(|| untrack(|| rules(settings, streams, has_backlog, request)))}
         {move || is_adding.get().then(dialog)}
     }
 }
@@ -134,7 +136,7 @@ fn line(name: String, saved: Option<SavedContact>, settings: Settings, tester: T
     .into_any()
 }
 
-fn rules(settings: Settings, streams: bool, request: Request) -> AnyView {
+fn rules(settings: Settings, streams: bool, has_backlog: bool, request: Request) -> AnyView {
     let thresholds = streams.then(|| {
         let lag = settings.number(|it| it.lag_seconds, |it, seconds| it.lag_seconds = seconds);
         let change_log = settings.number(|it| it.change_log_percent, |it, percent| it.change_log_percent = percent);
@@ -148,14 +150,16 @@ fn rules(settings: Settings, streams: bool, request: Request) -> AnyView {
                 numeric=true
                 placeholder
             />
-            <TextField
-                label=t("Change log above (% of its cap)")
-                field="alerts.change_log_percent"
-                value=change_log
-                request
-                numeric=true
-                placeholder
-            />
+            {has_backlog.then(|| view! {
+                <TextField
+                    label=t("Change log above (% of its cap)")
+                    field="alerts.change_log_percent"
+                    value=change_log
+                    request
+                    numeric=true
+                    placeholder
+                />
+            })}
         }
     });
     let hold = settings.number(|it| Some(it.hold_seconds), |it, seconds| it.hold_seconds = seconds.unwrap_or(0));

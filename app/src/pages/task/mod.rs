@@ -3,6 +3,7 @@
 mod charts;
 mod ddl_history;
 mod events;
+mod figures;
 mod objects;
 mod overview;
 mod plot;
@@ -11,6 +12,7 @@ mod redo;
 mod refusal;
 mod runs;
 mod tables;
+mod tracking;
 mod trouble;
 
 use std::time::Duration;
@@ -19,7 +21,7 @@ use leptos::prelude::*;
 use penstock_model::console::{
     ChartRange, Command, DdlHistory, DdlPage, DdlQuery, History, TableQuery, TaskDetail, TaskSetup,
 };
-use penstock_model::{DatabaseKind, RunPage, TaskState};
+use penstock_model::{DatabaseKind, RunPage, TaskState, TopicStatus};
 use serde::{Deserialize, Serialize};
 
 use self::charts::Charts;
@@ -31,6 +33,7 @@ use self::redo::NeededRedo;
 use self::refusal::Skipped;
 use self::runs::RunsPage;
 use self::tables::Tables;
+use self::tracking::TrackingPage;
 use self::trouble::Trouble;
 use super::access::may_change;
 use crate::components::{
@@ -49,6 +52,7 @@ struct Started {
     history: History,
     statements: DdlHistory,
     runs: Option<RunPage>,
+    topic: Option<TopicStatus>,
 }
 
 #[component]
@@ -66,15 +70,22 @@ pub fn Task() -> impl IntoView {
         )?;
         // A history that cannot be read has failed the task, whose page says why.
         let runs = match setup.form.kind.has_runs() {
-            true => Some(ask(api::runs::read_runs(id, 0)).await.unwrap_or_default()),
+            true => Some(ask(api::runs::read_runs(id.clone(), 0)).await.unwrap_or_default()),
             false => None,
         };
-        Ok((setup, Some(Started { detail, ddl, history, statements, runs })))
+        let topic = match setup.form.subscription() {
+            Some(_) => Some(ask(api::tracking::read_topic(id)).await.unwrap_or_default()),
+            None => None,
+        };
+        Ok((setup, Some(Started { detail, ddl, history, statements, runs, topic })))
     };
     load(paths::task_id(), read, |(setup, started): (TaskSetup, Option<Started>)| match started {
         None => redirect(paths::wizard(&setup.id, setup.reached)),
         Some(Started { detail, history, runs: Some(runs), .. }) => {
             view! { <RunsPage setup detail history runs /> }.into_any()
+        }
+        Some(Started { detail, history, topic: Some(topic), .. }) => {
+            view! { <TrackingPage setup detail history topic /> }.into_any()
         }
         Some(started) => view! { <Page setup started /> }.into_any(),
     })
@@ -138,10 +149,7 @@ fn Links(id: String, source: DatabaseKind, streams: bool, state: Memo<TaskState>
             (is_stopped, paths::task_connections(&id), Icon::Database, t("Edit connections")),
             (is_stopped && is_oracle, paths::task_mapping(&id), Icon::Columns, t("Edit column types")),
         ];
-        let offered = edits.into_iter().filter(|(applies, ..)| *applies && may_change());
-        offered
-            .map(|(_, href, icon, label)| view! { <a class="button small" href=href>{icon.view()} {label}</a> })
-            .collect_view()
+        edit_links(edits)
     };
     view! {
         <div class="-mt-1 flex flex-wrap gap-2">
@@ -151,4 +159,12 @@ fn Links(id: String, source: DatabaseKind, streams: bool, state: Memo<TaskState>
             <a class="button small" href=file download="">{Icon::Download.view()} {t("Export task file")}</a>
         </div>
     }
+}
+
+/// Each with whether it applies now.
+fn edit_links(edits: impl IntoIterator<Item = (bool, String, Icon, &'static str)>) -> AnyView {
+    let offered = edits.into_iter().filter(|(applies, ..)| *applies && may_change());
+    let link =
+        |(_, href, icon, label): (_, _, Icon, _)| view! { <a class="button small" href=href>{icon.view()} {label}</a> };
+    offered.map(link).collect_view().into_any()
 }

@@ -11,6 +11,7 @@ use penstock_model::{RunPage, TaskState};
 use self::history::RunHistory;
 use super::charts::Charts;
 use super::events::Events;
+use super::figures::FigureRow;
 use super::tables::Tables;
 use super::trouble::retrying;
 use crate::components::{
@@ -18,7 +19,6 @@ use crate::components::{
     state_badge,
 };
 use crate::language::{t, tf};
-use crate::pages::access::may_change;
 use crate::remote::{Live, Request};
 use crate::{api, format, paths};
 
@@ -73,10 +73,7 @@ fn Links(id: String, kind: TaskKind, state: Memo<TaskState>) -> impl IntoView {
             (true, paths::task_settings(&id), Icon::Settings, t("Edit settings")),
             (is_stopped && !is_job, paths::task_connections(&id), Icon::Database, t("Edit connections")),
         ];
-        let offered = edits.into_iter().filter(|(applies, ..)| *applies && may_change());
-        offered
-            .map(|(_, href, icon, label)| view! { <a class="button small" href=href>{icon.view()} {label}</a> })
-            .collect_view()
+        super::edit_links(edits)
     };
     view! {
         <div class="-mt-1 flex flex-wrap gap-2">
@@ -124,18 +121,5 @@ fn Figures(task: Memo<TaskSummary>) -> impl IntoView {
             },
         ]
     });
-    let figure = |(label, value, remark): (&'static str, String, Option<String>)| {
-        view! {
-            <div role="group" aria-label=label>
-                <p class="text-xs text-muted">{label}</p>
-                <p class="text-xl font-semibold tabular-nums">{value}</p>
-                <p class="text-xs text-muted tabular-nums">{remark}</p>
-            </div>
-        }
-    };
-    view! {
-        <section class="card grid gap-x-6 gap-y-3 px-4 py-3 sm:grid-cols-3" aria-label=t("Overview")>
-            {move || figures.get().map(figure)}
-        </section>
-    }
+    view! { <FigureRow figures /> }
 }

@@ -83,6 +83,7 @@ fn cause(concern: Concern, count: usize) -> String {
         Concern::RunFailed => tf!("{count} with a failed run", count = count),
         Concern::BlockedByDdl => tf!("{count} held up by DDL", count = count),
         Concern::Retrying => tf!("{count} retrying", count = count),
+        Concern::GroupBehind => tf!("{count} with consumers far behind", count = count),
         Concern::BacklogNearCap => tf!("{count} near the change log's cap", count = count),
         Concern::Lagging => tf!("{count} over a minute behind", count = count),
         Concern::FailedObjects => tf!("{count} with failed objects", count = count),

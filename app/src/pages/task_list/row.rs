@@ -97,6 +97,7 @@ fn remark(task: &TaskSummary) -> Option<(Tone, String)> {
     }
     Some(match task.concern() {
         Some(Concern::BlockedByDdl) => (Tone::Bad, t("A table's DDL holds up the task").into()),
+        Some(Concern::GroupBehind) => (Tone::Warn, tf!("Far behind: {groups}", groups = task.groups_behind.join(", "))),
         Some(Concern::BacklogNearCap) => {
             (Tone::Warn, t("The change log is near its cap, where capture pauses.").into())
         }

@@ -47,7 +47,7 @@ fn Page(setup: TaskSetup, saved: Vec<SavedConnection>) -> impl IntoView {
             on_proceed=test
         >
             <KindChoice task=setup.id.clone() kind name=state.name autosave=chooser request />
-            <Endpoints task=setup.id state saved request />
+            <Endpoints task=setup.id state kind saved request />
         </Frame>
     }
 }

@@ -16,6 +16,7 @@ fn title(step: WizardStep) -> &'static str {
         WizardStep::Connections => t("Source and destination"),
         WizardStep::Job => t("Job"),
         WizardStep::Schedule => t("Schedule"),
+        WizardStep::Subscription => t("Subscription"),
         WizardStep::Objects => t("Objects"),
         WizardStep::Mapping => t("Mapping"),
         WizardStep::Settings => t("Advanced settings"),
@@ -50,6 +51,7 @@ pub fn next_label(step: WizardStep) -> &'static str {
     match step {
         WizardStep::Mapping => t("Next: Mapping"),
         WizardStep::Schedule => t("Next: Schedule"),
+        WizardStep::Subscription => t("Next: Subscription"),
         _ => t("Next: Advanced settings"),
     }
 }

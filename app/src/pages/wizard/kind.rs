@@ -23,6 +23,7 @@ pub fn KindChoice(
             TaskKind::Sync => t("Copy once, or stay in step with every change."),
             TaskKind::Scheduled => t("Copy again at set times, in full or by a timestamp."),
             TaskKind::Job => t("Run a DataWorks or DataX script, once or at set times."),
+            TaskKind::Tracking => t("Serve every change to Kafka clients."),
         };
         let choose = move |_| {
             let (task, autosave, before) = (task.get_value(), autosave.get_value(), kind.get_untracked());

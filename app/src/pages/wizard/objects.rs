@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use penstock_model::console::{FormPart, ObjectsForm, TaskSetup, WizardStep};
+use penstock_model::console::{FormPart, ObjectsForm, TaskKind, TaskSetup, WizardStep};
 use penstock_model::{DatabaseKind, ExistingTables, Phase};
 
 use super::autosave::Autosave;
@@ -52,7 +52,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             autosave
             on_proceed=move || state.unless_faulty(|| proceed.run(()))
         >
-            <Show when=move || !kind.has_runs()>
+            <Show when=move || kind == TaskKind::Sync>
                 <div class="grid gap-4 md:grid-cols-2">
                     <Section title=t("Phases")>
                         <Phases source phases />

@@ -41,6 +41,8 @@ pub struct PickerState {
     pub selection: RwSignal<Selection>,
     task: StoredValue<String>,
     source: DatabaseKind,
+    /// A tracking task takes its objects as they are.
+    has_settings: bool,
     /// The page's, whose errors are shown by their objects.
     request: Request,
     catalog: RwSignal<Catalog>,
@@ -83,6 +85,7 @@ impl PickerState {
             selection,
             task: StoredValue::new(setup.id.clone()),
             source: setup.form.source_kind(),
+            has_settings: setup.form.subscription().is_none(),
             request,
             catalog,
             is_loaded: RwSignal::new(false),
@@ -189,7 +192,7 @@ pub fn Picker(state: PickerState) -> impl IntoView {
             <available::Available state />
             <selected::Selected state />
         </div>
-        <p class="text-xs text-muted">
+        <p class="text-xs text-muted" hidden=!state.has_settings>
             {t("Right-click an object, or use its ⋯ button, for its name, columns, rows and operations. Arrow keys move, and F2 renames.")}
         </p>
         {move || state.menu.get().map(|at| view! { <Menu state at /> })}

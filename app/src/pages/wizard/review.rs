@@ -47,6 +47,9 @@ fn Page(setup: TaskSetup) -> impl IntoView {
     let (saving, is_job) = (autosave.clone(), kind == TaskKind::Job);
     let (action, start_notice) = match (kind, setup.form.schedule()) {
         (TaskKind::Sync, _) => (t("Start task"), None),
+        (TaskKind::Tracking, _) => {
+            (t("Start task"), Some(t("Capture begins at once. Then add a consumer group on the task's page.")))
+        }
         (_, Some(_)) => (
             t("Start the schedule"),
             Some(t("The first run comes at its time. Run now, on the task's page, starts one sooner.")),
@@ -83,7 +86,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         >
             {opening}
             <fieldset class="flex flex-col gap-4" role="none" disabled=!may_change()>
-                {(!is_job).then(|| view! { <Classes form /> })}
+                {(!is_job && kind != TaskKind::Tracking).then(|| view! { <Classes form /> })}
                 <Section title=t("Group and tags") hint=t("They organize the task list, and change nothing else.")>
                     <GroupAndTags form />
                 </Section>

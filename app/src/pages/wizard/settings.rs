@@ -17,14 +17,16 @@ use crate::remote::Request;
 #[component]
 pub fn SettingsStep() -> impl IntoView {
     load_step(WizardStep::Settings, |setup| match setup.form.kind {
-        TaskKind::Job => view! { <JobPage setup /> }.into_any(),
+        TaskKind::Job | TaskKind::Tracking => view! { <ShortPage setup /> }.into_any(),
         _ => view! { <Page setup /> }.into_any(),
     })
 }
 
-/// Its script has the rest.
+/// For the kinds that shape no table.
 #[component]
-fn JobPage(setup: TaskSetup) -> impl IntoView {
+fn ShortPage(setup: TaskSetup) -> impl IntoView {
+    let (kind, source) = (setup.form.kind, setup.form.source_kind());
+    let (tracks, is_oracle) = (kind == TaskKind::Tracking, source == DatabaseKind::Oracle);
     let (form, request) = (RwSignal::new(setup.form.settings), Request::default());
     let autosave = Autosave::watch(&setup.id, move || FormPart::Settings(Box::new(form.get())));
     let on_proceed = complete(&setup.id, WizardStep::Settings, WizardStep::Precheck, &autosave, request);
@@ -32,8 +34,8 @@ fn JobPage(setup: TaskSetup) -> impl IntoView {
         <Frame
             id=setup.id
             step=WizardStep::Settings
-            kind=TaskKind::Job
-            source=DatabaseKind::default()
+            kind
+            source
             reached=setup.reached
             subtitle=t("The defaults suit most tasks.")
             action=t("Next: Precheck")
@@ -41,7 +43,9 @@ fn JobPage(setup: TaskSetup) -> impl IntoView {
             autosave
             on_proceed
         >
-            <Alerts form streams=false request />
+            {(tracks && is_oracle).then(|| view! { <Start form request /> <Mining form request /> })}
+            <Alerts form streams=tracks has_backlog=false request />
+            {tracks.then(|| view! { <RetryTime form request /> })}
             <EnvironmentSection form />
         </Frame>
     }
@@ -113,8 +117,13 @@ fn ConsistencyChoice(form: RwSignal<SettingsForm>) -> impl IntoView {
 }
 
 #[component]
-pub fn Alerts(form: RwSignal<SettingsForm>, streams: bool, request: Request) -> impl IntoView {
-    view! { <Section title=t("Alerts")><AlertFields value=slice!(form.alerts) streams request /></Section> }
+pub fn Alerts(
+    form: RwSignal<SettingsForm>,
+    streams: bool,
+    #[prop(default = true)] has_backlog: bool,
+    request: Request,
+) -> impl IntoView {
+    view! { <Section title=t("Alerts")><AlertFields value=slice!(form.alerts) streams has_backlog request /></Section> }
 }
 
 #[component]

@@ -4,11 +4,13 @@ mod objects;
 mod plan;
 mod runs;
 mod settings;
+mod subscription;
 
 use leptos::prelude::*;
 pub use objects::TaskObjects;
 pub use runs::{TaskJob, TaskSchedule};
 pub use settings::TaskSettings;
+pub use subscription::TaskSubscription;
 
 use crate::components::{Notice, RefusalNotice, SubmitButton, Tone, on_submit};
 use crate::language::t;

@@ -60,6 +60,11 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "set_settings" => (changed_part("settings"), ""),
         "set_schedule" => (changed_part("schedule"), ""),
         "set_job" => (changed_part("job"), ""),
+        "set_subscription" => (changed_part("subscription"), ""),
+        "add_group" => ("Added a consumer group", text("group")),
+        "set_group_password" => ("Changed a consumer group's password", text("group")),
+        "reset_group" => ("Moved a consumer group", text("group")),
+        "delete_group" => ("Deleted a consumer group", text("group")),
         "run_now" => ("Ran the task now", ""),
         "start_precheck" | "precheck_objects" => ("Ran the precheck", ""),
         "try_filter" => ("Tried a filter", table.as_str()),
@@ -100,6 +105,7 @@ fn changed_part(part: &str) -> &'static str {
         "kind" => "Changed the kind of task",
         "job" => "Changed the job",
         "schedule" => "Changed the schedule",
+        "subscription" => "Changed the subscription",
         "settings" | "labels" => "Changed the settings",
         _ => "",
     }
@@ -112,6 +118,7 @@ fn completed_step(step: &str) -> &'static str {
         "mapping" => "Confirmed the type mapping",
         "job" => "Confirmed the job",
         "schedule" => "Confirmed the schedule",
+        "subscription" => "Confirmed the subscription",
         "settings" => "Confirmed the settings",
         _ => "",
     }

@@ -20,13 +20,14 @@ impl Control {
             if guide.is_some() && task.state == TaskState::Finished { TaskState::Finishing } else { task.state };
         Ok(CutoverView {
             task: task.form.connections.name.clone(),
-            state: task.form.objects.streams().then_some(state),
+            state: (task.form.objects.streams() && task.form.subscription().is_none()).then_some(state),
             rows: (found.rows_compared, found.rows_estimated),
             ..guide.map(|guide| guide.view()).unwrap_or_default()
         })
     }
 
     pub async fn begin_cutover(self: &Arc<Self>, id: &str, repair: bool) -> Result<(), Error> {
+        self.require_sync(id).await?;
         self.change(id, move |control, task| async move {
             let run = control.run(&task.id).filter(|run| run.handle.progress().stage == Stage::Stream);
             let run = run.filter(|_| task.state == TaskState::Running).ok_or(Error::CannotCutOver)?;

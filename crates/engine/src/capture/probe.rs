@@ -1,7 +1,9 @@
 //! Tries whether capture could start anew, before a change log is given up for that.
 
 use async_trait::async_trait;
-use penstock_core::{Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TransactionId};
+use penstock_core::{
+    Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TableName, TransactionId,
+};
 
 use crate::Task;
 use crate::checkpoint::Checkpoint;
@@ -50,6 +52,10 @@ impl ChangeSink for Probe {
     }
 
     fn discard(&mut self, _: TransactionId) {}
+
+    fn leave_out(&mut self, _: &TableName, _: &str) -> Result<()> {
+        Ok(())
+    }
 
     async fn commit(&mut self, _: TransactionId, _: Bookmark, _: i64) -> Result<()> {
         self.end()

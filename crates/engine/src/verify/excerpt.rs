@@ -130,6 +130,10 @@ impl ChangeSink for Sink {
         self.cascading.remove(&transaction);
     }
 
+    fn leave_out(&mut self, _: &TableName, _: &str) -> Result<()> {
+        Ok(())
+    }
+
     async fn commit(&mut self, transaction: TransactionId, end: Bookmark, committed_at_ms: i64) -> Result<()> {
         let (spool, is_within) = (self.open.remove(&transaction), end.position <= self.until);
         self.has_gaps |= self.cascading.remove(&transaction) && is_within;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::editing::{Labels, ThrottleField};
 use super::{ConnectionForm, JobForm, MappingForm, MiningForm, TaskKind, WizardStep};
 use crate::{
-    AlertSettings, BinlogPosition, ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision,
+    AlertSettings, BinlogPosition, ColumnOverride, Consistency, DatabaseKind, DatabaseSelection, DdlDecision, Endpoint,
     Environment, ExistingTables, FieldError, InstanceClass, MergeSettings, Method, MethodKind, OracleSettings, Phase,
-    PolardbxSettings, Recopy, RetrySettings, RowSkip, Schedule, Secret, TaskDefinition, Throttle, Tuning,
+    PolardbxSettings, Recopy, RetrySettings, RowSkip, Schedule, Secret, Subscription, TaskDefinition, Throttle, Tuning,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub struct TaskForm {
     pub mapping: MappingForm,
     pub job: JobForm,
     pub schedule: ScheduleForm,
+    /// Without groups.
+    pub subscription: Subscription,
     pub settings: SettingsForm,
     pub ddl: Vec<DdlDecision>,
     pub recopy: Vec<Recopy>,
@@ -41,6 +43,7 @@ pub enum FormPart {
     Kind(TaskKind),
     Job { name: String, job: Box<JobForm> },
     Schedule(Box<ScheduleForm>),
+    Subscription(Box<Subscription>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -164,8 +167,17 @@ impl TaskForm {
 
     pub fn set_kind(&mut self, kind: TaskKind) {
         if std::mem::replace(&mut self.kind, kind) != kind {
-            self.objects.phases = if kind.has_runs() { Phase::WITHOUT_STREAM.into() } else { Phase::ALL.into() };
+            self.objects.phases = match kind {
+                TaskKind::Sync => Phase::ALL.into(),
+                TaskKind::Scheduled | TaskKind::Job => Phase::WITHOUT_STREAM.into(),
+                TaskKind::Tracking => vec![Phase::Incremental],
+            };
             self.ddl.clear();
+            if kind == TaskKind::Tracking {
+                self.objects.selection =
+                    self.objects.selection.iter().map(DatabaseSelection::without_settings).collect();
+                self.mapping = MappingForm::default();
+            }
         }
     }
 
@@ -177,6 +189,10 @@ impl TaskForm {
 
     pub fn method(&self) -> Option<&Method> {
         (self.kind == TaskKind::Scheduled).then_some(&self.schedule.method)
+    }
+
+    pub fn subscription(&self) -> Option<&Subscription> {
+        (self.kind == TaskKind::Tracking).then_some(&self.subscription)
     }
 
     /// Drops what the source's type and the selection have no use for.
@@ -216,9 +232,24 @@ impl TaskForm {
 
     pub fn definition(&self, id: &str, source_password: Secret, destination_password: Secret) -> TaskDefinition {
         let Self { connections, objects, settings, .. } = self;
-        TaskDefinition {
+        let (name, source) = (connections.name.trim().into(), connections.source.endpoint(source_password));
+        let of_any_kind = TaskDefinition {
             id: Some(id.into()),
             phases: objects.phases.clone(),
+            retry: settings.retry(),
+            environment: settings.environment,
+            oracle: self.oracle_settings(),
+            binlog_start: self.binlog_start().cloned(),
+            alerts: settings.alerts.clone(),
+            group: settings.group.clone(),
+            tags: settings.tags.clone(),
+            ..TaskDefinition::new(name, source, Endpoint::nowhere(), objects.selection.clone())
+        };
+        if self.kind == TaskKind::Tracking {
+            return TaskDefinition { subscription: Some(self.subscription.clone()), ..of_any_kind };
+        }
+        TaskDefinition {
+            destination: connections.destination.endpoint(destination_password),
             schedule: self.method().and(self.schedule()).cloned(),
             method: self.method().cloned(),
             existing_tables: match self.method() {
@@ -226,11 +257,8 @@ impl TaskForm {
                 _ => objects.existing_tables,
             },
             consistency: settings.consistency,
-            retry: settings.retry(),
-            environment: settings.environment,
             meta_database: settings.meta_database.clone(),
             tuning: settings.tuning,
-            oracle: self.oracle_settings(),
             polardbx: self.polardbx_settings(),
             ddl: self.ddl.clone(),
             etl: Some(settings.etl.clone()).filter(|script| !script.trim().is_empty()),
@@ -238,18 +266,9 @@ impl TaskForm {
             merge: settings.merge.clone(),
             recopy: self.recopy.clone(),
             skip_rows: self.skip_rows.clone(),
-            binlog_start: self.binlog_start().cloned(),
             throttle: settings.throttle_for(&objects.phases),
             class: settings.class,
-            alerts: settings.alerts.clone(),
-            group: settings.group.clone(),
-            tags: settings.tags.clone(),
-            ..TaskDefinition::new(
-                connections.name.trim().into(),
-                connections.source.endpoint(source_password),
-                connections.destination.endpoint(destination_password),
-                objects.selection.clone(),
-            )
+            ..of_any_kind
         }
     }
 
@@ -262,11 +281,12 @@ impl TaskForm {
         let connections = TaskDefinition::name_errors(name.trim())
             .into_iter()
             .chain(source.field_errors("source"))
-            .chain(destination.field_errors("destination"))
+            .chain(destination.field_errors("destination").into_iter().filter(|_| self.kind != TaskKind::Tracking))
             .map(|error| (WizardStep::Connections, error));
         let definition = self.definition("draft", Secret::default(), Secret::default());
         let rest = definition.field_errors().into_iter().filter_map(|error| {
             let step = match error.field.split(['.', '[']).next() {
+                _ if error.field.starts_with(Subscription::FIELD) => WizardStep::Subscription,
                 Some("name" | "source" | "destination") => return None,
                 Some("phases" | "objects") => WizardStep::Objects,
                 Some("schedule" | "method") => WizardStep::Schedule,
@@ -278,7 +298,12 @@ impl TaskForm {
         });
         let has_start = self.source_kind() == DatabaseKind::Oracle && self.objects.can_choose_start();
         let start = self.settings.mining.start_point().err().filter(|_| has_start);
-        let unreadable = self.settings.throttle_errors(&self.objects.phases).into_iter().chain(start);
+        let unreadable = self
+            .settings
+            .throttle_errors(&self.objects.phases)
+            .into_iter()
+            .filter(|_| self.kind != TaskKind::Tracking)
+            .chain(start);
         connections.chain(unreadable.map(|error| (WizardStep::Settings, error))).chain(rest).collect()
     }
 

@@ -4,16 +4,25 @@ use super::{
     ConnectionForm, ConnectionsForm, MappingForm, MiningForm, ObjectsForm, PasswordInput, ScheduleForm, SettingsForm,
     StartChoice, TaskForm, TaskKind,
 };
-use crate::{Endpoint, OracleSettings, StartPoint, TaskDefinition};
+use crate::{Endpoint, OracleSettings, StartPoint, Subscription, TaskDefinition};
 
 impl TaskForm {
     /// The reverse of [`TaskForm::definition`]. The passwords count as typed.
     pub fn of(task: TaskDefinition) -> Self {
-        let destination = ConnectionForm { polardbx: !task.polardbx.is_default(), ..connection(task.destination) };
+        let kind = match (&task.subscription, &task.method) {
+            (Some(_), _) => TaskKind::Tracking,
+            (_, Some(_)) => TaskKind::Scheduled,
+            _ => TaskKind::Sync,
+        };
+        let destination = match kind {
+            TaskKind::Tracking => ConnectionForm::default(),
+            _ => ConnectionForm { polardbx: !task.polardbx.is_default(), ..connection(task.destination) },
+        };
         let mining = mining(&task.oracle);
         let OracleSettings { name_case, column_types, scan_values, .. } = task.oracle;
         Self {
-            kind: if task.method.is_some() { TaskKind::Scheduled } else { TaskKind::Sync },
+            kind,
+            subscription: Subscription { groups: Vec::new(), ..task.subscription.unwrap_or_default() },
             job: Default::default(),
             schedule: ScheduleForm {
                 repeats: false,

@@ -12,6 +12,7 @@ pub enum TaskKind {
     Sync,
     Scheduled,
     Job,
+    Tracking,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -24,21 +25,22 @@ pub enum WizardStep {
     /// Only for an Oracle source.
     Mapping,
     Schedule,
+    Subscription,
     Settings,
     Precheck,
     Review,
 }
 
 impl TaskKind {
-    pub const ALL: [Self; 3] = [Self::Sync, Self::Scheduled, Self::Job];
+    pub const ALL: [Self; 4] = [Self::Sync, Self::Scheduled, Self::Job, Self::Tracking];
 
     /// Whether its work comes in runs, which have a history.
     pub fn has_runs(self) -> bool {
-        self != Self::Sync
+        matches!(self, Self::Scheduled | Self::Job)
     }
 
     pub fn steps(self, source: DatabaseKind) -> &'static [WizardStep] {
-        use WizardStep::{Connections, Job, Mapping, Objects, Precheck, Review, Schedule, Settings};
+        use WizardStep::{Connections, Job, Mapping, Objects, Precheck, Review, Schedule, Settings, Subscription};
         match (self, source) {
             (Self::Sync, DatabaseKind::Mysql) => &[Connections, Objects, Settings, Precheck, Review],
             (Self::Sync, DatabaseKind::Oracle) => &[Connections, Objects, Mapping, Settings, Precheck, Review],
@@ -46,6 +48,7 @@ impl TaskKind {
             (Self::Scheduled, DatabaseKind::Oracle) => {
                 &[Connections, Objects, Mapping, Schedule, Settings, Precheck, Review]
             }
+            (Self::Tracking, _) => &[Connections, Objects, Subscription, Settings, Precheck, Review],
             (Self::Job, _) => &[Job, Schedule, Settings, Precheck, Review],
         }
     }

@@ -41,6 +41,7 @@ impl Command {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Connectivity {
     pub source: Result<ServerSummary, Problem>,
+    /// An empty summary for a tracking task, which has none.
     pub destination: Result<ServerSummary, Problem>,
 }
 
@@ -74,6 +75,9 @@ pub struct TaskSummary {
     /// Of a task whose work comes in runs. The figures below are then its latest run's.
     #[serde(default)]
     pub runs: Option<RunsSummary>,
+    /// A tracking task's consumer groups that are out of its data range, or near that.
+    #[serde(default)]
+    pub groups_behind: Vec<String>,
     pub environment: Option<Environment>,
     pub group: Option<String>,
     pub tags: Vec<String>,

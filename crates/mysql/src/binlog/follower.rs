@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use mysql_async::binlog::BinlogChecksumAlg;
 use mysql_async::binlog::events::Event;
-use penstock_core::{Bookmark, Catalog, ChangeSink, ErrorKind, Position, Result, SchemaChange, Table};
+use penstock_core::{Bookmark, Catalog, ChangeSink, ErrorKind, Position, Result, SchemaChange, Table, TableName};
 use penstock_sql::TransactionControl;
 
 use super::FILE_START;
@@ -36,6 +36,8 @@ struct Mapped {
     event: Vec<u8>,
     /// `None` for a table whose rows the task does not take.
     decoder: Option<(Arc<Table>, Vec<Field>)>,
+    /// Set if that is because the table has no layout yet.
+    awaited: Option<TableName>,
 }
 
 pub(super) struct Follower<'a> {
@@ -200,7 +202,8 @@ impl<'a> Follower<'a> {
             }
             _ => None,
         };
-        self.tables.insert(map.id, Mapped { event: input.0.into(), decoder });
+        let awaited = (self.catalog.tables.get(&map.name) == Some(&None)).then_some(map.name);
+        self.tables.insert(map.id, Mapped { event: input.0.into(), decoder, awaited });
         Ok(())
     }
 
@@ -210,7 +213,9 @@ impl<'a> Follower<'a> {
         }
         let mapped =
             self.tables.get(&input.little_endian(6)?).ok_or_else(|| unreadable("its rows have no table map"))?;
-        let Some((layout, fields)) = &mapped.decoder else { return Ok(()) };
+        let Some((layout, fields)) = &mapped.decoder else {
+            return mapped.awaited.as_ref().map_or(Ok(()), |table| self.transactions.leave_out(table));
+        };
         let rows = format.decode(input, layout, fields).map_err(|error| error.context(&layout.name))?;
         self.transactions.push(&rows, layout.transactional)
     }

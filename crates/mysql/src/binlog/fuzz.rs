@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use mysql_async::binlog::BinlogVersion;
 use mysql_async::binlog::events::{Event, FormatDescriptionEvent};
 use penstock_core::{
-    Bookmark, Catalog, ChangeSink, Position, Result, RowChanges, SchemaChange, Selection, TransactionId,
+    Bookmark, Catalog, ChangeSink, Position, Result, RowChanges, SchemaChange, Selection, TableName, TransactionId,
 };
 use penstock_model::{DatabaseSelection, Endpoint};
 use penstock_sql::Dialect;
@@ -37,6 +37,10 @@ impl ChangeSink for Count {
     }
 
     fn discard(&mut self, _: TransactionId) {}
+
+    fn leave_out(&mut self, _: &TableName, _: &str) -> Result<()> {
+        Ok(())
+    }
 
     async fn commit(&mut self, _: TransactionId, _: Bookmark, _: i64) -> Result<()> {
         Ok(())

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use penstock_core::{Catalog, ErrorKind, Result, SchemaChange, SchemaChangeKind, Table, TableName};
+use penstock_core::{Catalog, ErrorKind, LoggedDdl, Result, SchemaChange, SchemaChangeKind, Table, TableName};
 use penstock_sql::Dialect;
 use penstock_sql::adapt::{Removal, removed_rows};
 
@@ -51,7 +51,10 @@ impl<'a> Logged<'a> {
                 text.split(['\'', '"']).next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
             break;
         }
-        let change = SchemaChange { kind: SchemaChangeKind::Recopy, summary, involved, ..SchemaChange::default() };
+        let sql = self.original.clone().unwrap_or(self.for_mysql.into());
+        let as_logged = Some(LoggedDdl { database: database.into(), sql });
+        let change =
+            SchemaChange { kind: SchemaChangeKind::Recopy, summary, involved, as_logged, ..SchemaChange::default() };
         (!change.involved.is_empty()).then_some(change)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use penstock_core::{Catalog, Charset, ErrorKind, Result, SchemaChange, Selection, SessionSettings, TableFate};
+use penstock_core::{
+    Catalog, Charset, ErrorKind, LoggedDdl, Result, SchemaChange, Selection, SessionSettings, TableFate,
+};
 use penstock_model::Endpoint;
 use penstock_sql::adapt::fills_from_clock;
 use penstock_sql::{
@@ -122,7 +124,8 @@ impl<'a> StatementReader<'a> {
                         refuse_cascades(layout)?;
                     }
                 }
-                Ok(Some(*change))
+                let as_logged = Some(LoggedDdl { database: origin.database, sql: text });
+                Ok(Some(SchemaChange { as_logged, ..*change }))
             }
             Ok(Interpretation::RowsByStatement) => Err(ErrorKind::StatementLogged
                 .because(format!("a session logged a statement in place of its rows: {}", excerpt()))),

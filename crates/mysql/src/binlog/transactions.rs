@@ -1,7 +1,7 @@
 //! Logged is not committed: follows each group of events to its commit, rollback or XA outcome.
 
 use penstock_core::{
-    Bookmark, ChangeSink, Position, Result, RowChanges, SchemaChange, SchemaChangeKind, TransactionId,
+    Bookmark, ChangeSink, Position, Result, RowChanges, SchemaChange, SchemaChangeKind, TableName, TransactionId,
 };
 
 use super::cursor::{Cursor, unreadable};
@@ -99,6 +99,10 @@ impl<'a> Transactions<'a> {
         group.has_non_transactional_rows |= !transactional;
         let id = group.id;
         self.sink.push(id, rows)
+    }
+
+    pub fn leave_out(&mut self, table: &TableName) -> Result<()> {
+        self.sink.leave_out(table, "it came from outside the selection, and its columns at that time are not known")
     }
 
     pub fn savepoint(&mut self, name: String) -> Result<()> {

@@ -1,6 +1,7 @@
 use penstock_core::{Result, Selection};
 use penstock_model::{Check, Finding};
 
+use super::polardbx;
 use crate::connection::Connection;
 use crate::errors::DENIED;
 
@@ -8,7 +9,23 @@ const HOUR: u64 = 3600;
 const UNFILTER: &str = "Remove binlog_do_db and binlog_ignore_db from the source's option file and restart the server.";
 const KEEP_IT: &str = "and put the same setting in the server's option file so that it survives a restart.";
 
-pub(super) async fn enabled(source: &mut Connection, selection: &Selection) -> Result<Finding> {
+pub(super) async fn all(
+    source: &mut Connection,
+    selection: &Selection,
+    with_copy: bool,
+    report: &mut impl FnMut(Check, Result<Finding>),
+) {
+    if source.server.is_polardbx() {
+        report(Check::BinlogEnabled, polardbx::binlog(source).await);
+        return polardbx::binlog_settings().into_iter().for_each(|finding| report(finding.check, Ok(finding)));
+    }
+    report(Check::BinlogEnabled, enabled(source, selection).await);
+    report(Check::BinlogFormat, format(source).await);
+    report(Check::BinlogRowImage, row_image(source).await);
+    report(Check::BinlogRetention, retention(source, with_copy).await);
+}
+
+async fn enabled(source: &mut Connection, selection: &Selection) -> Result<Finding> {
     let check = Check::BinlogEnabled;
     let restart = "Add this to the source's option file and restart the server.";
     if source.global("log_bin").await?.as_deref() != Some("ON") {
@@ -49,15 +66,15 @@ async fn require(source: &mut Connection, check: Check, variable: &str, wanted: 
     Ok(Finding::failed(check, found, remedy).with_sql(format!("SET GLOBAL {variable} = '{wanted}';")))
 }
 
-pub(super) async fn format(source: &mut Connection) -> Result<Finding> {
+async fn format(source: &mut Connection) -> Result<Finding> {
     require(source, Check::BinlogFormat, "binlog_format", "ROW").await
 }
 
-pub(super) async fn row_image(source: &mut Connection) -> Result<Finding> {
+async fn row_image(source: &mut Connection) -> Result<Finding> {
     require(source, Check::BinlogRowImage, "binlog_row_image", "FULL").await
 }
 
-pub(super) async fn retention(source: &mut Connection, with_copy: bool) -> Result<Finding> {
+async fn retention(source: &mut Connection, with_copy: bool) -> Result<Finding> {
     let check = Check::BinlogRetention;
     let (needed, needed_text) =
         if with_copy { (7 * 24 * HOUR, "7 days with a full copy") } else { (24 * HOUR, "24 hours") };

@@ -17,7 +17,7 @@ pub(super) struct Inventory {
     pub tables: Vec<(Listed, TableDefinition)>,
     versioned: Vec<TableName>,
     /// What is selected and cannot be used, each with the reason.
-    faults: Vec<String>,
+    pub faults: Vec<String>,
     /// Events, sequences, and the triggers of tables that are selected one by one.
     left_behind: Vec<String>,
 }
@@ -64,9 +64,19 @@ impl Inventory {
         Ok(())
     }
 
+    pub fn extent(&self) -> String {
+        format!("{} in {}", counted(self.tables.len(), "table"), counted(self.databases.len(), "database"))
+    }
+
     pub fn layouts(&self) -> impl Iterator<Item = &Table> {
         self.tables.iter().map(|(_, definition)| &*definition.layout)
     }
+}
+
+pub(super) fn unusable(faults: Vec<String>) -> Finding {
+    let found = format!("{} cannot be used.", counted(faults.len(), "selected object"));
+    let remedy = "Check the names and their letter case, grant SELECT on them, or leave them out.";
+    Finding::failed(Check::SelectedObjects, found, remedy).with_details(faults)
 }
 
 pub(super) fn selected(inventory: &Inventory, destination: &Server) -> Finding {
@@ -81,12 +91,9 @@ pub(super) fn selected(inventory: &Inventory, destination: &Server) -> Finding {
         }
     }
     if !faults.is_empty() {
-        let remedy = "Check the names and their letter case, grant SELECT on them, or leave them out.";
-        return Finding::failed(check, format!("{} cannot be used.", counted(faults.len(), "selected object")), remedy)
-            .with_details(faults);
+        return unusable(faults);
     }
-    let found =
-        format!("{} in {}", counted(inventory.tables.len(), "table"), counted(inventory.databases.len(), "database"));
+    let found = inventory.extent();
     if inventory.left_behind.is_empty() {
         return Finding::passed(check, found + ".");
     }

@@ -326,6 +326,10 @@ impl SourceSession for Session {
         self.connection.latest(table, column).await
     }
 
+    async fn utc_offset_minutes(&mut self) -> Result<i64> {
+        self.connection.utc_offset_minutes().await
+    }
+
     async fn oldest_open(&mut self) -> Result<Option<Duration>> {
         self.connection.oldest_open().await
     }

@@ -6,13 +6,16 @@ mod lifetime;
 
 use std::sync::Arc;
 
-use penstock_core::{Result, SchemaChange, SchemaChangeKind, SessionSettings, Statement as Replayed, TableName};
+use penstock_core::{
+    LoggedDdl, Result, SchemaChange, SchemaChangeKind, SessionSettings, Statement as Replayed, TableName,
+};
 use penstock_sql::oracle::{Alteration, CreateTable, ObjectName, Statement, parse_statement};
 use penstock_sql::quote_table;
 
 use super::followed::Followed;
 use super::handover::{Handover, Moment};
 use super::stash::Mined;
+use crate::connection::quote;
 
 const SUMMARY_CHARS: usize = 200;
 
@@ -43,6 +46,21 @@ impl Ddl {
 
     fn original(&self) -> String {
         if self.sql().to_lowercase().contains("identified") { self.summary() } else { self.sql().into() }
+    }
+
+    fn for_subscribers(&self, effect: &Effect, is_selected: impl Fn(&TableName) -> bool) -> Option<LoggedDdl> {
+        let sql = match effect {
+            // The user's own statement follows the move into the recycle bin, and then finds no table.
+            Effect::Drop(table) if !self.begins_with_word("DROP") => {
+                format!("DROP TABLE {}.{}", quote(&table.source.schema.owner), quote(&table.source.schema.name))
+            }
+            Effect::Nothing => return None,
+            Effect::Create(CreateTable { name, .. }) if !is_selected(&self.qualify(name)) => return None,
+            Effect::CopyAgain(names) if !names.iter().any(&is_selected) => return None,
+            _ if self.is_internal => return None,
+            _ => self.original(),
+        };
+        Some(LoggedDdl { database: self.name.database.clone(), sql })
     }
 
     fn begins_with_word(&self, word: &str) -> bool {
@@ -106,9 +124,11 @@ impl Handover<'_> {
         let (step, summary) = (&Step { ddl, scn, moment }, ddl.summary());
         let bare = |kind| SchemaChange { kind, summary: summary.clone(), ..SchemaChange::default() };
         let on = |table: &Followed, kind| SchemaChange { involved: vec![table.layout.name.clone()], ..bare(kind) };
-        match self.effect(ddl, scn) {
-            // Capture stopped between the statement's change and its commit.
-            _ if self.resume.has_followed(scn, ddl.sql()) => {}
+        // Capture may have stopped between the statement's change and its commit.
+        let effect = if self.resume.has_followed(scn, ddl.sql()) { Effect::Nothing } else { self.effect(ddl, scn) };
+        self.logged =
+            ddl.for_subscribers(&effect, |name| self.selection.contains(name)).filter(|_| self.is_for_subscribers());
+        match effect {
             Effect::Nothing => {}
             Effect::CopyAgain(names) => self.copy_tables(names, None, step).await?,
             Effect::Alter(table, Statement::AlterTable { alterations, .. }) if !self.tables.takes(&table, scn) => {
@@ -140,7 +160,14 @@ impl Handover<'_> {
                 }
             }
         }
-        if ddl.may_change_counters() { self.follow_counters(&ddl.name.database, step).await } else { Ok(()) }
+        if self.logged.is_some() {
+            self.change_schema(bare(SchemaChangeKind::NotFollowed), moment, 0).await?;
+        }
+        if ddl.may_change_counters() && !self.is_for_subscribers() {
+            self.follow_counters(&ddl.name.database, step).await
+        } else {
+            Ok(())
+        }
     }
 
     /// Passes over those whose copy is later than the statement anyway.

@@ -206,9 +206,9 @@ impl Delivery<'_, '_> {
         }
         for table in impersonated {
             if handover.tables.takes(&table, scn) {
-                handover
-                    .copy_again(&[table.source_name()], "another table that has taken its name".into(), ahead)
-                    .await?;
+                let reason = "another table that has taken its name";
+                handover.leave_out(&table.layout.name, reason)?;
+                handover.copy_again(&[table.source_name()], reason.into(), ahead).await?;
             }
         }
         for (ddl, subject) in ddl.iter().zip(&subjects) {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use penstock_core::{
-    Bookmark, Catalog, ChangeSink, Error, Position, Result, RowChanges, SchemaChange, SchemaChangeKind, Selection,
-    SourceSession, TableFate, TableName, TransactionId,
+    Bookmark, Catalog, ChangeSink, Error, LoggedDdl, Position, Result, RowChanges, SchemaChange, SchemaChangeKind,
+    Selection, SourceSession, TableFate, TableName, TransactionId,
 };
 
 use super::followed::{Followed, Tables};
@@ -28,6 +28,8 @@ pub(super) struct Handover<'a> {
     pub resume: Resume,
     /// The objects whose rows this pass has found no table for.
     pub passed_over: HashSet<u64>,
+    /// The statement that is being followed, until a change has carried it.
+    pub logged: Option<LoggedDdl>,
     sink: &'a mut dyn ChangeSink,
     losses: HashMap<TableName, Vec<Instant>>,
 }
@@ -49,7 +51,17 @@ impl<'a> Handover<'a> {
     ) -> Result<Self> {
         let (tables, resume) = (Tables::new(catalog)?, Resume::of(from)?);
         let (passed_over, losses) = Default::default();
-        Ok(Self { session, selection, tables, position: from.position, resume, passed_over, sink, losses })
+        Ok(Self {
+            session,
+            selection,
+            tables,
+            position: from.position,
+            resume,
+            passed_over,
+            logged: None,
+            sink,
+            losses,
+        })
     }
 
     fn take_position(&mut self, wanted: Position) -> Bookmark {
@@ -76,6 +88,14 @@ impl<'a> Handover<'a> {
         self.sink.push(TRANSACTION, rows)
     }
 
+    pub fn leave_out(&mut self, table: &TableName, cause: &str) -> Result<()> {
+        self.sink.leave_out(table, cause)
+    }
+
+    pub fn is_for_subscribers(&self) -> bool {
+        self.session.context.task.subscription.is_some()
+    }
+
     pub async fn commit(&mut self, moment: Moment) -> Result<()> {
         let end = self.take_position(moment.position);
         self.sink.commit(TRANSACTION, end, moment.at_ms).await
@@ -84,7 +104,7 @@ impl<'a> Handover<'a> {
     pub async fn change_schema(&mut self, change: SchemaChange, moment: Moment, described_at: u64) -> Result<()> {
         change.tables.iter().try_for_each(|(name, fate)| self.tables.set(name, fate, described_at))?;
         let end = self.take_position(moment.position);
-        self.sink.change_schema(change, end, moment.at_ms).await
+        self.sink.change_schema(SchemaChange { as_logged: self.logged.take(), ..change }, end, moment.at_ms).await
     }
 
     /// The tables, by the source's names, go on as they are now, or not at all if they do not exist.
@@ -102,7 +122,13 @@ impl<'a> Handover<'a> {
                     objects.push(SourceTable::of(&definition.layout)?.objects.table);
                     TableFate::Known(definition.layout)
                 }
-                (None, _) if self.tables.named(source_name).is_some() => TableFate::Gone,
+                (None, _) if self.tables.named(source_name).is_some() => {
+                    // With two names, it was renamed.
+                    if source_names.len() == 1 {
+                        self.sink.leave_out(&name, "it was gone before its new definition could be read")?;
+                    }
+                    TableFate::Gone
+                }
                 (None, _) => continue,
             };
             change.involved.push(name.clone());
@@ -116,6 +142,12 @@ impl<'a> Handover<'a> {
     pub async fn lose(&mut self, table: &Followed, cause: RedoError, moment: Moment) -> Result<()> {
         // Rows that are mined after their table's DDL may be unreadable, and that is no fault.
         let is_excused = cause.cause() == Cause::DictionaryMismatch && self.session.has_changed(&table.source).await?;
+        let reason = format!("redo that cannot be decoded: {}", cause.summary());
+        self.leave_out(&table.layout.name, &reason)?;
+        // Describing the table anew would cost its subscribers all its changes up to now.
+        if self.is_for_subscribers() && !is_excused {
+            return Ok(());
+        }
         let losses = self.losses.entry(table.layout.name.clone()).or_default();
         losses.retain(|at| at.elapsed() < LOSSES_COUNT_FOR);
         losses.extend((!is_excused).then(Instant::now));
@@ -123,7 +155,6 @@ impl<'a> Handover<'a> {
             let remedy = "Precheck the task and mend what it finds, then resume: the table is copied once more.";
             return Err(Error::from(cause).context("Copying the table again has not helped").with_remedy(remedy));
         }
-        let reason = format!("redo that cannot be decoded: {}", cause.summary());
         self.copy_again(&[table.source_name()], reason, moment).await
     }
 
@@ -182,6 +213,8 @@ impl<'a> Handover<'a> {
             return Ok(());
         }
         let names: Vec<_> = self.tables.all().map(|table| table.source_name()).collect();
-        self.copy_again(&names, "a time without supplemental logging".into(), self.now()).await
+        let reason = "a time without supplemental logging";
+        names.iter().try_for_each(|name| self.leave_out(name, reason))?;
+        self.copy_again(&names, reason.into(), self.now()).await
     }
 }

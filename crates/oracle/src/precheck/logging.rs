@@ -51,7 +51,7 @@ async fn log_groups(source: &mut Connection, task: &TaskDefinition) -> Result<Op
 }
 
 /// The tables with a filter, and those whose columns the ETL script reads. An update of one column can take such a row
-/// into the destination, or change what the script makes of the others.
+/// into the destination, or change what the script makes of the others. Subscribers expect whole rows of every table.
 fn read_in_full<'a>(task: &TaskDefinition, inventory: &'a Inventory) -> Vec<&'a TableName> {
     let script = task.etl.as_deref().and_then(|text| EtlScript::parse(text).ok());
     let is_read = |table: &Selected| {
@@ -64,7 +64,10 @@ fn read_in_full<'a>(task: &TaskDefinition, inventory: &'a Inventory) -> Vec<&'a 
         let tables = object.tables.iter().flatten().filter(|table| table.filter.is_some());
         filtered.extend(tables.map(|table| TableName::new(&object.database, &table.name)));
     }
-    let tables = inventory.tables.iter().filter(|table| filtered.contains(&table.name) || is_read(table) == Some(true));
+    let is_whole = |table: &&Selected| {
+        task.subscription.is_some() || filtered.contains(&table.name) || is_read(table) == Some(true)
+    };
+    let tables = inventory.tables.iter().filter(is_whole);
     tables.map(|table| &table.name).collect()
 }
 
@@ -79,7 +82,10 @@ pub(super) async fn supplemental(
         [("PRIMARY KEY", "PRIMARY KEY LOGGING", logged.primary_key), ("UNIQUE", "UNIQUE KEY LOGGING", logged.unique)];
     let lacking: Vec<_> = levels.into_iter().filter(|(.., is_on)| !is_on && !logged.all).collect();
     let mut partial = if logged.all { Vec::new() } else { read_in_full(task, inventory) };
-    if logged.minimal && lacking.is_empty() && partial.is_empty() {
+    // Only the database's own logging reaches the tables that a schema gains later.
+    let gains_tables = task.objects.iter().any(|object| object.is_whole());
+    let wants_all = task.subscription.is_some() && gains_tables && !logged.all;
+    if logged.minimal && lacking.is_empty() && partial.is_empty() && !wants_all {
         let what = if logged.all { "all columns" } else { "primary and unique keys" };
         return Ok(Finding::passed(check, format!("The database logs {what} for every table.")));
     }
@@ -96,16 +102,16 @@ pub(super) async fn supplemental(
         }
     }
 
-    // Only the database's own logging reaches the tables that a schema gains later.
-    let gains_tables = task.objects.iter().any(|object| object.is_whole());
     let mut script = Script::default();
     script.root.extend((!logged.minimal).then(|| "ALTER DATABASE ADD SUPPLEMENTAL LOG DATA".into()));
     let add = |table: &TableName, levels: &str| {
         let table = quote_table(&table.database, &table.table);
         format!("ALTER TABLE {table} ADD SUPPLEMENTAL LOG DATA ({levels}) COLUMNS")
     };
-    script.local.extend(partial.iter().map(|table| add(table, "ALL")));
-    if !gains_tables && groups.is_some() {
+    script.local.extend(partial.iter().filter(|_| !wants_all).map(|table| add(table, "ALL")));
+    if wants_all {
+        script.root.push("ALTER DATABASE ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS".into());
+    } else if !gains_tables && groups.is_some() {
         let rest = unlogged.iter().filter(|(table, _)| !partial.contains(table));
         script.local.extend(rest.map(|(table, levels)| add(table, levels)));
     } else if !lacking.is_empty() {
@@ -119,6 +125,9 @@ pub(super) async fn supplemental(
         Finding::failed(check, "Minimal supplemental logging is off.", remedy)
     } else if !unlogged.is_empty() {
         Finding::failed(check, format!("The redo of {} lacks key columns.", counted(unlogged.len(), "table")), remedy)
+    } else if task.subscription.is_some() && (wants_all || !partial.is_empty()) {
+        let risk = "An update's record has only the keys and the changed columns. The others are NONE.";
+        Finding::alert(check, "Not every column is logged.", remedy, risk)
     } else if !partial.is_empty() {
         let tables = counted(partial.len(), "table");
         Finding::failed(check, format!("The redo of {tables} lacks columns that a filter or the script needs."), remedy)

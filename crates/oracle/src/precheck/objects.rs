@@ -40,7 +40,7 @@ pub(super) fn selected(inventory: &Inventory, task: &TaskDefinition, ignores_cas
             .with_details(faults);
     }
     let found = format!("{} in {}", counted(inventory.tables.len(), "table"), counted(task.objects.len(), "schema"));
-    if inventory.left_behind.is_empty() {
+    if inventory.left_behind.is_empty() || task.subscription.is_some() {
         return Finding::passed(check, found + ".");
     }
     Finding::alert(

@@ -273,6 +273,10 @@ impl SourceSession for Session {
         self.latest_of(table, column).await
     }
 
+    async fn utc_offset_minutes(&mut self) -> Result<i64> {
+        self.minutes_ahead_of_utc().await
+    }
+
     async fn oldest_open(&mut self) -> Result<Option<Duration>> {
         self.oldest_transaction().await
     }

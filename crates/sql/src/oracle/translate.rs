@@ -43,6 +43,8 @@ pub struct Rules {
     pub streams: bool,
     /// No row from Oracle has to pass the table's checks.
     pub is_script: bool,
+    /// Rows go to no table: numbers and times become their exact text, and columns keep Oracle's `declared` types.
+    pub for_subscribers: bool,
 }
 
 impl Rules {

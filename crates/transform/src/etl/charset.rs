@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::Encoding;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Codec {
+pub struct Codec {
     form: Form,
     /// False for what the form can write, and the server's character set lacks or maps otherwise.
     has: fn(char) -> bool,

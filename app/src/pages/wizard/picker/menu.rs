@@ -24,7 +24,7 @@ pub struct MenuAt {
 
 /// The menu key and Shift+F10 arrive as this event too.
 pub fn on_context_menu(state: PickerState, object: StoredValue<Object>) -> impl Fn(MouseEvent) {
-    let is_offered = may_change();
+    let is_offered = may_change() && state.has_settings;
     move |event| {
         if is_offered {
             event.prevent_default();
@@ -36,6 +36,7 @@ pub fn on_context_menu(state: PickerState, object: StoredValue<Object>) -> impl 
 
 pub fn on_shortcut(state: PickerState, object: StoredValue<Object>) -> impl Fn(KeyboardEvent) {
     move |event| match event.key().as_str() {
+        _ if !state.has_settings => {}
         "F2" => state.editing.set(Some(Editing::Name(object.get_value(), false))),
         // On a check box it would submit the step.
         "Enter" if event_target::<Element>(&event).tag_name() == "INPUT" => {

@@ -112,6 +112,7 @@ pub fn Selected(state: PickerState) -> impl IntoView {
                 <button
                     type="button"
                     class="button small"
+                    hidden=!state.has_settings
                     disabled=move || is_empty() || !state.is_loaded.get()
                     on:click=move |_| state.editing.set(Some(Editing::Batch))
                 >
@@ -126,6 +127,7 @@ pub fn Selected(state: PickerState) -> impl IntoView {
                 <button
                     type="button"
                     class="button toggle"
+                    hidden=!state.has_settings
                     aria-pressed=move || pressed(Shown::WithSettings)
                     on:click=move |_| toggle(Shown::WithSettings)
                 >
@@ -185,7 +187,7 @@ fn object_line(state: PickerState, folds: Folds, object: Object) -> AnyView {
                 <span class="line-figure">{state.by_source(t("Whole database"), t("Whole schema"))}</span>
             </Show>
             <span class="-mr-1 flex flex-none">
-                <MenuButton state object />
+                {state.has_settings.then(|| view! { <MenuButton state object /> })}
                 <button
                     type="button"
                     class="line-button"

@@ -71,6 +71,8 @@ fn Page(setup: TaskSetup) -> impl IntoView {
         .then(|| {
             if kind == TaskKind::Job {
                 return (().into_any(), view! { <Alerts form streams request /> }.into_any());
+            } else if kind == TaskKind::Tracking {
+                return (().into_any(), view! { <Alerts form streams has_backlog=false request /> <RetryTime form request /> }.into_any());
             }
             let pace = view! {
                 <Throttles form phases=objects.phases request />

@@ -39,7 +39,10 @@ pub(super) fn plan(
         return Err("the table was made under other rules".into());
     }
     let versions = [Version { schema: before, translation: &old }, Version { schema: after, translation: &new }];
-    let sql = alter_table(versions, alterations, referred, mapper.rules())?;
+    let sql = match mapper.rules().for_subscribers {
+        true => None,
+        false => alter_table(versions, alterations, referred, mapper.rules())?,
+    };
     let definition = mapper.define(after, &table.source.objects).map_err(|error| error.to_string())?;
     let (name, new_name) = (table.layout.name.clone(), definition.layout.name.clone());
     let looks_alike = old.definition.as_ref().is_some_and(|it| it.create == definition.create);
@@ -98,7 +101,7 @@ impl Handover<'_> {
     }
 
     pub(super) async fn hand_over_one(&mut self, Plan { change, notes }: Plan, step: &Step<'_>) -> Result<()> {
-        if let Some(name) = change.involved.last().filter(|_| !notes.is_empty()) {
+        if let Some(name) = change.involved.last().filter(|_| !notes.is_empty() && !self.is_for_subscribers()) {
             self.session.context.observer.tell(EventLevel::Warning, format!("{name}: {}", notes.join(" ")));
         }
         let change = SchemaChange { summary: step.ddl.summary(), original: Some(step.ddl.original()), ..change };
@@ -145,7 +148,9 @@ impl Handover<'_> {
         }
         for alteration in alterations {
             match alteration {
-                Alteration::ReplaceRows => return Ok(Some("rows come or go without redo")),
+                Alteration::ReplaceRows if !self.is_for_subscribers() => {
+                    return Ok(Some("rows come or go without redo"));
+                }
                 Alteration::MoveRows if table.layout.address_column().is_some() => {
                     return Ok(Some("its rows get new ROWIDs"));
                 }

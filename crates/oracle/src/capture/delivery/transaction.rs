@@ -43,7 +43,7 @@ impl<'h, 'a> Committed<'h, 'a> {
                 let cause = format!("{} was altered while the transaction was open", table.source);
                 self.lost.insert(place, Cause::DictionaryMismatch.because(cause));
             }
-            return Ok(());
+            return self.handover.leave_out(&table.layout.name, "they precede the reading of its new definition");
         }
         let located = |error: penstock_core::Error| error.context(format_args!("At SCN {}", self.scn));
         match decoded {

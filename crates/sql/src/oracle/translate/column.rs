@@ -76,7 +76,11 @@ impl Draft<'_> {
             let chosen = rules.override_of(&key.parent_owner, &key.parent_table, parent);
             chosen.is_none_or(|it| it.destination_type.is_none())
         });
-        let usual = if column.is_identity || follows_counter { mapping::for_counts } else { mapping::usual };
+        let usual = match () {
+            () if rules.for_subscribers => mapping::lossless,
+            () if column.is_identity || follows_counter => mapping::for_counts,
+            () => mapping::usual,
+        };
         let Some(usual) = usual(source) else {
             let remedy = "Leave the table out, or change the column's type at the source.";
             self.fault(Some(index), format!("Type {source} cannot be carried."), remedy);

@@ -98,7 +98,13 @@ impl Draft<'_> {
         let remedy = "This is a fault in Penstock. Leave the table out, and report its DDL.";
         let mut definition =
             described.map_err(|error| self.fault(None, format!("Its translation is wrong: {error}."), remedy)).ok()?;
-        Arc::make_mut(&mut definition.layout).origin = Some(Origin { notes: String::new(), address_column });
+        let layout = Arc::make_mut(&mut definition.layout);
+        layout.origin = Some(Origin { notes: String::new(), address_column });
+        if rules.for_subscribers {
+            for (column, (index, _)) in layout.columns.iter_mut().zip(&parts.columns) {
+                column.declared = schema.columns[*index].data_type.to_string();
+            }
+        }
         Some(definition)
     }
 

@@ -35,6 +35,14 @@ pub(super) fn usual(source: &DataType) -> Option<Target> {
     })
 }
 
+/// A type that holds every value of the source's.
+pub(super) fn lossless(source: &DataType) -> Option<Target> {
+    match is_number(source) || is_time(source) || matches!(source, DataType::BinaryFloat | DataType::BinaryDouble) {
+        true => text_length(source).map(|length| Target::Varchar { length }),
+        false => usual(source),
+    }
+}
+
 /// The type of a column that holds a counter's values, which AUTO_INCREMENT wants to be an integer.
 pub(super) fn for_counts(source: &DataType) -> Option<Target> {
     match *source {
