@@ -1,6 +1,6 @@
 """Prints a tracking task's records, one a line, and commits after each transaction or DDL.
 
-pip install kafka-python fastavro
+pip install "kafka-python>=2.1" fastavro
 PASSWORD=... python consumer.py 127.0.0.1:18001 TOPIC USER GROUP
 """
 

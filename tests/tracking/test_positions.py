@@ -60,7 +60,11 @@ def assert_every_time_is_found(task):
 
     def wanted(milliseconds):
         # A commit's time is in whole seconds, so one that follows a heartbeat can seem to be earlier.
-        reached = next(it["id"] for it in records if it["bornTimestamp"] >= milliseconds)
+        reached = next(
+            it["id"]
+            for it in records
+            if it["bornTimestamp"] >= milliseconds or it["bornTimestamp"] == milliseconds // 1000 * 1000
+        )
         return next(it["id"] for it in starts + heartbeats if it["id"] >= reached)
 
     first, last = records[0]["sourceTimestamp"], records[-1]["sourceTimestamp"]

@@ -253,3 +253,20 @@ def test_only_the_chosen_tables_and_kinds(task, choice):
     else:
         statements = [it["afterImages"] for it in task.records("DDL", "BEGIN", "COMMIT", *ROW_CHANGES)]
         assert [it for it in statements if not it.startswith("ALTER TABLE marks")] == ["ALTER TABLE t ADD v INT"]
+
+
+@BOTH
+def test_odd_labels_a_false_clock_and_a_new_cascade(task):
+    task.at_source("CREATE TABLE moods (m ENUM('a', '😀') CHARACTER SET utf8mb4)")
+    assert task.precheck()["column-types"]["outcome"] == "alert"
+    task.at_source("DROP TABLE moods")
+    task.begin().at_source(
+        "CREATE TABLE odd (e ENUM(0x41, x'42', b'1000011', 'd'), id INT, "
+        "FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)",
+        "SET timestamp = UNIX_TIMESTAMP() + 40 * 86400",
+        "INSERT INTO odd (e) VALUES (1), (2), (3), (4)",
+    )
+    rows, [(now,)] = task.records("INSERT"), task.at_source("SELECT UNIX_TIMESTAMP()")
+    assert [it["after"]["e"][1]["value"] for it in rows] == ["A", "B", "C", "d"]
+    assert rows[0]["sourceTimestamp"] <= now
+    task.await_log("odd now has a foreign key that cascades")

@@ -11,6 +11,7 @@ use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::net::TcpListener;
+use tokio::sync::RwLock;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +26,7 @@ const PAUSE_AFTER_FAULT: Duration = Duration::from_millis(100);
 #[derive(Default)]
 pub struct Broker {
     ports: Mutex<HashMap<SocketAddr, Weak<OpenPort>>>,
+    gate: Arc<RwLock<()>>,
 }
 
 /// Dropping it closes the socket at once, and ends the connections.
@@ -76,27 +78,32 @@ fn acceptor(ServerTls { cert, key }: &ServerTls) -> Result<TlsAcceptor> {
 }
 
 impl Broker {
+    /// Ports that open while this lives let their clients wait.
+    pub async fn hold(&self) -> impl Drop {
+        self.gate.write().await
+    }
+
     /// Whether the topic could be served now.
     pub fn check(&self, subscription: &Subscription) -> Result<()> {
-        self.open(subscription).map(drop)
+        self.open(subscription, None).map(drop)
     }
 
     pub fn publish(&self, subscription: &Subscription, topic: Arc<Topic>) -> Result<Publication> {
-        let open = self.open(subscription)?;
-        lock(&open.port.topics).insert(topic.name.clone(), topic.clone());
-        Ok(Publication { open, topic })
+        Ok(Publication { open: self.open(subscription, Some(&topic))?, topic })
     }
 
-    fn open(&self, subscription: &Subscription) -> Result<Arc<OpenPort>> {
+    fn open(&self, subscription: &Subscription, topic: Option<&Arc<Topic>>) -> Result<Arc<OpenPort>> {
         let address =
             subscription.listen_address().ok_or_else(|| refused(format!("{} is no address", subscription.listen)))?;
         let (mut ports, advertised) = (lock(&self.ports), subscription.advertised_address());
+        let add_topic = |port: &Port| lock(&port.topics).extend(topic.map(|topic| (topic.name.clone(), topic.clone())));
         if let Some(open) = ports.get(&address).and_then(Weak::upgrade) {
             if lock(&open.port.topics).contains_key(&subscription.topic) {
                 return Err(refused(format!("Another task has the topic {} at {address}", subscription.topic)));
             } else if (&open.port.advertised, &open.port.tls_files) != (&advertised, &subscription.tls) {
                 return Err(refused(format!("Another task uses {address} with another advertised address or TLS")));
             }
+            add_topic(&open.port);
             return Ok(open);
         }
         let (tls, tls_files) = (subscription.tls.as_ref().map(acceptor).transpose()?, subscription.tls.clone());
@@ -108,7 +115,12 @@ impl Broker {
         let socket = Arc::new(bind().map_err(|error| refused(format!("Cannot listen on {address}: {error}")))?);
         let (closed, topics, groups, strangers) = Default::default();
         let port = Arc::new(Port { advertised, tls, closed, tls_files, topics, groups, strangers });
-        tokio::spawn(port.closed.clone().run_until_cancelled_owned(accept(port.clone(), Arc::downgrade(&socket))));
+        add_topic(&port);
+        tokio::spawn(port.closed.clone().run_until_cancelled_owned(accept(
+            port.clone(),
+            Arc::downgrade(&socket),
+            self.gate.clone(),
+        )));
         let open = Arc::new(OpenPort { port, _socket: socket });
         ports.retain(|_, open| open.strong_count() > 0);
         ports.insert(address, Arc::downgrade(&open));
@@ -117,7 +129,8 @@ impl Broker {
 }
 
 /// It holds the socket only while it is polled, so that the address is free again as soon as the port is dropped.
-async fn accept(port: Arc<Port>, socket: Weak<TcpListener>) {
+async fn accept(port: Arc<Port>, socket: Weak<TcpListener>, gate: Arc<RwLock<()>>) {
+    drop(gate.read().await);
     loop {
         let accepting = std::future::poll_fn(|context| match socket.upgrade() {
             Some(socket) => socket.poll_accept(context),

@@ -1,11 +1,12 @@
 //! The groups' committed offsets, in one file that is replaced whole.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use penstock_changelog::replace_file;
 use penstock_core::{ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
@@ -66,13 +67,7 @@ impl Offsets {
         };
         if before != commit {
             let path = self.folder.join(FILE);
-            let write = || {
-                let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-                draft.write_all(&serde_json::to_vec(&changed)?)?;
-                draft.as_file().sync_all()?;
-                draft.persist(&path)?;
-                File::open(&self.folder)?.sync_all()
-            };
+            let write = || replace_file(&path, &serde_json::to_vec(&changed)?);
             write().map_err(|error| ErrorKind::Disk.because(format!("{}: {error}", path.display())))?;
             *lock(&self.stored) = changed;
         }

@@ -35,11 +35,16 @@ impl Encoder {
         let (mut texts, mut places) = (Vec::with_capacity(most_bytes.min(1 << 20)), Vec::new());
         while let Some(entry) = cursor.read()? {
             let start = texts.len();
-            let value_start = match self.topic.format {
+            let written = match self.topic.format {
                 RecordFormat::Avro => {
-                    avro::put(&mut texts, &entry, &self.topic.origin, &mut self.tables).map(|()| start)?
+                    avro::put(&mut texts, &entry, &self.topic.origin, &mut self.tables).map(|()| start)
                 }
-                RecordFormat::Json => json::put(&mut texts, &entry, &self.topic)?,
+                RecordFormat::Json => json::put(&mut texts, &entry, &self.topic),
+            };
+            let value_start = match written {
+                // The next fetch begins with it.
+                Err(_) if !places.is_empty() => break,
+                written => written?,
             };
             places.push((entry.offset, entry.at_ms, start..value_start, value_start..texts.len()));
             if BATCH_OVERHEAD + places.len() * RECORD_OVERHEAD + texts.len() >= most_bytes {

@@ -59,7 +59,9 @@ impl ChangeLog {
 
     /// The first transaction or DDL of that time or later; failing that, the first such heartbeat.
     pub fn find(&self, wanted_ms: i64) -> Result<Found> {
-        let Some(start) = self.last_segment(|start| start.times.latest_ms < Some(wanted_ms)) else {
+        // Most sources log whole seconds, each of which stands for any moment within it.
+        let second_ms = wanted_ms - wanted_ms.rem_euclid(1000);
+        let Some(start) = self.last_segment(|start| start.times.latest_ms < Some(second_ms)) else {
             return Ok(Found::Expired);
         };
         let (mut cursor, mut heartbeat) = (Cursor::open(self, start.address, start.offset)?, None);
@@ -67,7 +69,7 @@ impl ChangeLog {
             let found = Found::At { offset: entry.offset, at_ms: entry.at_ms };
             match entry.content {
                 // Times need not rise, and what follows the first match must not be passed over.
-                _ if entry.at_ms < wanted_ms && heartbeat.is_none() => {}
+                _ if entry.at_ms < wanted_ms && entry.at_ms != second_ms && heartbeat.is_none() => {}
                 Content::Heartbeat => heartbeat = heartbeat.or(Some(found)),
                 _ => return Ok(found),
             }

@@ -5,6 +5,7 @@
 
 mod cursor;
 mod feed;
+mod file;
 mod reader;
 mod record;
 mod segment;
@@ -14,6 +15,7 @@ mod writer;
 
 pub use cursor::{Content, Cursor, Entry};
 pub use feed::{Age, DataRange, Found};
+pub use file::replace_file;
 pub use reader::Reader;
 pub use record::{Begin, Record};
 pub use shared::ChangeLog;

@@ -1,7 +1,7 @@
 //! Segment files. Each is named after its address: the count of bytes that the log has held before it.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use penstock_core::{Error, ErrorKind};
@@ -46,11 +46,7 @@ pub(crate) fn list(folder: &Path) -> io::Result<Vec<u64>> {
 pub(crate) fn create(folder: &Path, address: u64, opening: &Opening) -> io::Result<(File, u64)> {
     let mut bytes = [MAGIC.as_slice(), &FORMAT_VERSION.to_le_bytes()].concat();
     record::put_opening(&mut bytes, opening)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(&bytes)?;
-    draft.as_file().sync_all()?;
-    let file = draft.persist(path(folder, address))?;
-    File::open(folder)?.sync_all()?;
+    let file = crate::replace_file(&path(folder, address), &bytes)?;
     Ok((file, bytes.len() as u64))
 }
 

@@ -83,6 +83,11 @@ impl Writer {
 
     /// Opens the folder's log, if it has one, and cuts off whatever follows the last whole transaction.
     pub fn open(folder: &Path, segment_bytes: u64) -> Result<Option<Self>> {
+        Self::open_feed(folder, segment_bytes, 0)
+    }
+
+    /// As [`Self::open`], but it is damage if fewer entries are left than the log has `served`.
+    pub fn open_feed(folder: &Path, segment_bytes: u64, served: u64) -> Result<Option<Self>> {
         let addresses = match segment::list(folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             listed => listed.map_err(|error| segment::failure(folder, error))?,
@@ -94,10 +99,16 @@ impl Writer {
             let (_, opening, _) = segment::open(folder, address).map_err(|error| failure(address, error))?;
             segments.push_back(Place::new(address, &opening));
         }
-        Self::recover(folder, last, segments, segment_bytes).map(Some).map_err(|error| failure(last, error))
+        Self::recover(folder, last, segments, segment_bytes, served).map(Some).map_err(|error| failure(last, error))
     }
 
-    fn recover(folder: &Path, last: u64, segments: VecDeque<Place>, segment_bytes: u64) -> io::Result<Self> {
+    fn recover(
+        folder: &Path,
+        last: u64,
+        segments: VecDeque<Place>,
+        segment_bytes: u64,
+        served: u64,
+    ) -> io::Result<Self> {
         let (mut input, mut state, opening_length) = segment::open(folder, last)?;
         let (mut length, mut whole_length) = (opening_length, opening_length);
         let (mut frame, mut open, mut schema_change) = (Frame::default(), None, None);
@@ -120,6 +131,9 @@ impl Writer {
                     whole_length = length;
                 }
             }
+        }
+        if state.next_offset < served {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "it has lost records that were served"));
         }
         let file = File::options().write(true).open(segment::path(folder, last))?;
         let log = ChangeLog::new(folder, state.lineage.clone(), segments, Place::new(last + whole_length, &state));

@@ -23,14 +23,17 @@ const EVENTS_SAVED_AT_ONCE: usize = 256;
 impl Control {
     /// Takes up the tasks that were running when the last server ended.
     pub async fn resume_running_tasks(self: &Arc<Self>) -> Result<(), Error> {
+        // On a shared port, a consumer whose topic is not there yet would be told that its password is wrong.
+        let _consumers_wait = self.broker.hold().await;
         for task in self.store.tasks().await? {
-            if matches!(task.state, TaskState::Running | TaskState::Finishing) {
-                self.note(&task.id, EventLevel::Info, "The server has restarted; the task goes on.").await;
-                self.launch(&task, task.state);
-            } else if task.form.kind == TaskKind::Tracking
+            if task.form.kind == TaskKind::Tracking
                 && let Err(error) = self.served(&task.id).await.map(drop)
             {
                 self.note(&task.id, EventLevel::Error, format!("The topic is not served: {error}")).await;
+            }
+            if matches!(task.state, TaskState::Running | TaskState::Finishing) {
+                self.note(&task.id, EventLevel::Info, "The server has restarted; the task goes on.").await;
+                self.launch(&task, task.state);
             }
         }
         Ok(())
@@ -45,7 +48,9 @@ impl Control {
         for run in runs {
             run.ended.cancelled().await;
         }
-        self.topics.lock().await.clear();
+        for (_, served) in std::mem::take(&mut *self.topics.lock().await) {
+            served.close().await;
+        }
         self.store.close().await;
     }
 

@@ -67,10 +67,13 @@ impl Served {
     }
 
     /// Returns once nothing writes to the task's folder.
-    async fn close(self) {
+    pub async fn close(self) {
         drop((self.publication, self.subscription));
         // It has nothing to report.
         let _ = self.keeper.await;
+        if let Err(error) = blocking(move || self.feed.note_served()).await {
+            tracing::warn!("cannot note how many records were served: {error}");
+        }
     }
 }
 

@@ -62,6 +62,10 @@ impl Lag {
         self.note_completion();
     }
 
+    pub fn source_now_ms(&self) -> Option<i64> {
+        self.first.map(|(head, at)| head.now_ms + at.elapsed().as_millis() as i64)
+    }
+
     fn note_completion(&mut self) {
         if let Some(head) = self.awaited.take_if(|head| head.logged <= self.applied) {
             self.complete_until_ms = Some(head.now_ms);

@@ -36,9 +36,16 @@ impl Session {
     pub(super) async fn fetch(&mut self, request: FetchRequest) -> FetchResponse {
         self.await_records(&request).await;
         let (mut room, mut responses, mut is_first) = (request.max_bytes.min(LARGEST_REPLY), Vec::new(), true);
+        let mut seen = HashSet::new();
         for asked in request.topics {
             let mut partitions = Vec::new();
-            for partition in &asked.partitions {
+            // A repetition would cost a seek.
+            for partition in asked
+                .partitions
+                .iter()
+                .filter(|it| seen.insert((asked.topic.clone(), it.partition)))
+                .collect::<Vec<_>>()
+            {
                 // The first record goes whatever its size, or the consumer could never pass it.
                 let most_bytes = partition.partition_max_bytes.min(room).max(is_first.into());
                 let data = self.read(&asked.topic, partition, most_bytes).await;

@@ -61,14 +61,17 @@ fn every_offset_and_time_finds_its_entry_before_and_after_reopening() {
     let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(9));
     let mut writer = Writer::create_feed(folder.path(), Bookmark::default(), Catalog::default(), 2000).unwrap();
     let expected = fill(&mut writer, &mut rng);
-    for log in [writer.log().clone(), Writer::open(folder.path(), 2000).unwrap().unwrap().log().clone()] {
+    for log in [
+        writer.log().clone(),
+        Writer::open_feed(folder.path(), 2000, expected.len() as u64).unwrap().unwrap().log().clone(),
+    ] {
         assert_eq!(log.range().offsets, 0..expected.len() as u64);
         assert_eq!(log.range().latest_ms, expected.iter().map(|it| it.1).max());
         assert!(log.cursor(expected.len() as u64 + 1).unwrap().is_none());
         for _ in 0..40 {
             let (offset, time) = (rng.usize(..=expected.len()), rng.i64(0..1900));
             assert_eq!(read_from(&log, offset as u64), expected[offset..]);
-            let first = expected.iter().position(|it| it.1 >= time).unwrap();
+            let first = expected.iter().position(|it| it.1 >= time || it.1 == time / 1000 * 1000).unwrap();
             let offset = (first..).find(|&offset| expected[offset].0 != 'h').unwrap();
             assert_eq!(log.find(time).unwrap(), Found::At { offset: offset as u64, at_ms: expected[offset].1 });
         }
@@ -94,4 +97,17 @@ fn segments_expire_by_size_and_by_age() {
     assert_eq!(log.age(offsets.end - 1).unwrap().closed_at_ms, Some(later));
     log.expire(later, u64::MAX).unwrap();
     assert_eq!(log.range().offsets, offsets.end..offsets.end);
+}
+
+#[test]
+fn damage_to_what_was_served_is_refused_and_left_as_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = Writer::create_feed(folder.path(), Bookmark::default(), Catalog::default(), u64::MAX).unwrap();
+    let (served, file) =
+        (fill(&mut writer, &mut fastrand::Rng::with_seed(9)).len() as u64, crate::segment::path(folder.path(), 0));
+    let mut bytes = std::fs::read(&file).unwrap();
+    bytes[5000] ^= 1;
+    std::fs::write(&file, &bytes).unwrap();
+    assert!(Writer::open_feed(folder.path(), u64::MAX, served).is_err());
+    assert_eq!(std::fs::read(&file).unwrap(), bytes);
 }

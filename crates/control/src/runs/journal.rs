@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -124,13 +124,7 @@ impl Journal {
         let mut stored = state.stored.clone();
         let result = change(&mut stored);
         let forgotten: Vec<_> = stored.runs.drain(..stored.runs.len().saturating_sub(RUNS_KEPT)).collect();
-        let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(&serde_json::to_vec(&stored)?)?;
-            file.as_file().sync_all()?;
-            file.persist(self.folder.join(FILE))?;
-            File::open(&self.folder)?.sync_all()
-        };
+        let write = || penstock_changelog::replace_file(&self.folder.join(FILE), &serde_json::to_vec(&stored)?);
         write().map_err(disk(&self.folder))?;
         // Most runs have no such file.
         forgotten.iter().for_each(|run| drop(fs::remove_file(self.dirty_rows(run.number))));

@@ -1,11 +1,11 @@
 //! A tracking task's change log, which outlives its runs. It is the task's only checkpoint.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use penstock_changelog::{ChangeLog, Writer};
+use penstock_changelog::{ChangeLog, Writer, replace_file};
 use penstock_core::{Bookmark, Catalog, Error, ErrorKind, Result, Selection};
 use penstock_model::{Subscription, TaskDefinition};
 use serde::{Deserialize, Serialize};
@@ -49,11 +49,7 @@ fn disk(folder: &Path) -> impl Fn(io::Error) -> Error {
 
 impl Header {
     fn save(&self, folder: &Path) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&serde_json::to_vec(self)?)?;
-        draft.as_file().sync_all()?;
-        draft.persist(folder.join(HEADER_FILE))?;
-        File::open(folder)?.sync_all()
+        replace_file(&folder.join(HEADER_FILE), &serde_json::to_vec(self)?).map(drop)
     }
 }
 
@@ -95,12 +91,15 @@ impl Feed {
                 ErrorKind::TaskChanged.because("The objects of a tracking task cannot change once it has begun")
             );
         }
-        let opened = Writer::open(&folder.join(LOG_FOLDER), LARGEST_SEGMENT).map_err(|error| match error.kind() {
-            ErrorKind::ChangeLogDamaged => error.with_remedy(START_AFRESH),
-            _ => error,
-        })?;
-        let writer = opened.filter(|writer| writer.is_feed() && writer.log().range().offsets.end >= header.served);
-        Ok(Self::new(folder, writer.ok_or_else(|| unusable(&"lack some that were served"))?, header, lock))
+        let opened =
+            Writer::open_feed(&folder.join(LOG_FOLDER), LARGEST_SEGMENT, header.served).map_err(|error| match error
+                .kind()
+            {
+                ErrorKind::ChangeLogDamaged => error.with_remedy(START_AFRESH),
+                _ => error,
+            })?;
+        let writer = opened.filter(Writer::is_feed);
+        Ok(Self::new(folder, writer.ok_or_else(|| unusable(&"are gone"))?, header, lock))
     }
 
     fn new(folder: &Path, writer: Writer, header: Header, _lock: File) -> Self {
@@ -133,9 +132,17 @@ impl Feed {
         writer.set_segment_bytes(LARGEST_SEGMENT.min(kept_bytes / u64::from(STEPS)));
         writer.close_segment(now_ms - HOUR_MS.min(kept_ms / i64::from(STEPS)), now_ms)?;
         drop(writer);
+        if now_ms.abs_diff(self.header().saved_at_ms) < HEADER_SAVED_EVERY_MS {
+            return Ok(());
+        }
+        self.header().saved_at_ms = now_ms;
+        self.note_served()
+    }
+
+    /// So that damage up to here is not taken for a torn end. It blocks.
+    pub fn note_served(&self) -> Result<()> {
         let (mut header, served) = (self.header(), self.log.range().offsets.end);
-        if served > header.served && now_ms.abs_diff(header.saved_at_ms) >= HEADER_SAVED_EVERY_MS {
-            (header.served, header.saved_at_ms) = (served, now_ms);
+        if served > std::mem::replace(&mut header.served, served) {
             header.save(&self.folder).map_err(disk(&self.folder))?;
         }
         Ok(())

@@ -6,21 +6,22 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use penstock_changelog::Spool;
 use penstock_core::{
-    Bookmark, ChangeSink, ErrorKind, Position, Result, RowChanges, SchemaChange, SchemaChangeKind, TableName,
-    TransactionId,
+    Bookmark, ChangeSink, ErrorKind, Position, Result, RowChanges, SchemaChange, SchemaChangeKind, TableFate,
+    TableName, TransactionId,
 };
 use penstock_model::{EventLevel, Subscription};
 use tokio::sync::watch;
 
 use super::Feed;
 use crate::Task;
-use crate::monitor::Lane;
+use crate::monitor::{Lane, now_ms};
 
 const HEARTBEAT_EVERY: Duration = Duration::from_millis(1500);
 /// While capture is too far behind for heartbeats.
 const POSITION_EVERY: Duration = Duration::from_secs(5);
 /// On an idle source, a stream that has lasted this long counts as mended.
 const STEADY_AFTER: Duration = Duration::from_secs(3);
+const MOST_AHEAD_MS: i64 = 60_000;
 
 pub(super) struct FeedSink<'a> {
     task: &'a Task,
@@ -84,6 +85,25 @@ impl<'a> FeedSink<'a> {
         Ok(())
     }
 
+    /// The precheck has told of those that were there at the start.
+    fn warn_of_cascades(&self, change: &SchemaChange) {
+        for (name, fate) in change.tables.iter().filter(|_| self.subscription.dml) {
+            let TableFate::Known(layout) = fate else { continue };
+            let before = self.feed.writer().catalog().layout(name).map_or(0, |it| it.unlogged_cascades().count());
+            if layout.unlogged_cascades().count() > before {
+                let message =
+                    format!("{name} now has a foreign key that cascades. Consumers get no record of what it does.");
+                self.task.monitor.event(EventLevel::Warning, message);
+            }
+        }
+    }
+
+    /// A session can set its own clock. One time far ahead would spoil seeking by time until it has come.
+    fn believable(&self, at_ms: i64) -> i64 {
+        let now_ms = self.task.monitor.lag(|lag| lag.source_now_ms()).unwrap_or(0).max(now_ms());
+        if at_ms > now_ms + MOST_AHEAD_MS { now_ms } else { at_ms }
+    }
+
     fn wrote(&mut self, end: Bookmark) {
         self.advance(end);
         self.written = Some(Instant::now());
@@ -123,6 +143,7 @@ impl ChangeSink for FeedSink<'_> {
             self.advance(end);
             return Ok(());
         };
+        let committed_at_ms = self.believable(committed_at_ms);
         self.task.monitor.wrote(spool.changes());
         self.task.monitor.lag(|lag| lag.took_up(committed_at_ms, tokio::time::Instant::now()));
         self.feed.writer().queue_rows(spool, end.clone(), committed_at_ms)?;
@@ -134,7 +155,9 @@ impl ChangeSink for FeedSink<'_> {
         if change.kind == SchemaChangeKind::UnseenRows && self.subscription.dml {
             self.gap(format!("The changes of {} cannot be read", change.summary))?;
         }
+        self.warn_of_cascades(&change);
         change.as_logged.take_if(|_| !self.subscription.ddl);
+        let committed_at_ms = self.believable(committed_at_ms);
         self.feed.writer().append_schema_change(&change, end.clone(), committed_at_ms)?;
         self.unknowable.retain(|table| !change.involved.contains(table));
         self.told_gaps.clear();

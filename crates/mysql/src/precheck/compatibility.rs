@@ -73,6 +73,13 @@ pub(super) fn types(inventory: &Inventory, task: &TaskDefinition) -> Finding {
                     faults.push(named("it has an old format, which the binlog does not describe"));
                     rebuilds.push(format!("ALTER TABLE {} FORCE;", quote_table(table)));
                 }
+                ColumnType::Enum { labels } | ColumnType::Set { labels } if task.subscription.is_some() => {
+                    let may_be_emoji = column.charset_name().is_some_and(|name| CHARSETS_WITH_EMOJI.contains(&name));
+                    let is_unsure = (may_be_emoji && labels.iter().any(|label| label.contains('?')))
+                        || column.charset_name() == Some("binary");
+                    doubts.extend(is_unsure.then(|| named("the server may not show its labels as they are")));
+                }
+                _ if task.subscription.is_some() => {}
                 _ if column.zone_dependent => doubts.push(named("it is worked out again at the destination, in UTC")),
                 _ if column.charset_name().is_some_and(|name| CHARSETS_WITH_EMOJI.contains(&name))
                     && before_comment(clause).contains('?') =>
@@ -90,12 +97,17 @@ pub(super) fn types(inventory: &Inventory, task: &TaskDefinition) -> Finding {
         let found = format!("{} cannot be carried.", counted(faults.len(), "column"));
         return Finding::failed(check, found, remedy).with_details(faults).with_sql(rebuilds.join("\n"));
     }
-    if doubts.is_empty() || !task.has(Phase::Schema) {
+    let found = format!("{} may arrive with other values.", counted(doubts.len(), "column"));
+    if task.subscription.is_some() && !doubts.is_empty() {
+        let risk = "Consumers would get ? for an emoji in a label, and other text for a binary label. A real question mark is safe.";
+        return Finding::alert(check, found, "Make such columns VARCHAR or VARBINARY at the source.", risk)
+            .with_details(doubts);
+    } else if doubts.is_empty() || !task.has(Phase::Schema) {
         return Finding::passed(check, "Every column's type is supported.");
     }
     Finding::alert(
         check,
-        format!("{} may arrive with other values.", counted(doubts.len(), "column")),
+        found,
         "Create these tables at the destination yourself, with the real emoji and with plain columns in place \
          of the generated ones, and proceed with existing tables.",
         "An emoji in a label or default would arrive as ?, and a generated value would differ unless the source \

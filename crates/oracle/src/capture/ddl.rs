@@ -28,6 +28,12 @@ pub(super) struct Ddl {
     name: TableName,
 }
 
+/// Whether IDENTIFIED stands in the text as a word of its own. It is reserved, so it is no bare name.
+fn has_password(text: &str) -> bool {
+    text.split(|it: char| !it.is_alphanumeric() && !"_$#".contains(it))
+        .any(|word| word.eq_ignore_ascii_case("identified"))
+}
+
 impl Ddl {
     pub fn new(row: &Mined<'_>) -> Self {
         let (is_internal, name) = (row.info.starts_with("INTERNAL DDL"), TableName::new(row.owner, row.table));
@@ -40,12 +46,12 @@ impl Ddl {
 
     /// Without what follows IDENTIFIED, which is a password.
     fn summary(&self) -> String {
-        let words = self.sql().split_whitespace().take_while(|word| !word.to_lowercase().contains("identified"));
+        let words = self.sql().split_whitespace().take_while(|word| !has_password(word));
         words.collect::<Vec<_>>().join(" ").chars().take(SUMMARY_CHARS).collect()
     }
 
     fn original(&self) -> String {
-        if self.sql().to_lowercase().contains("identified") { self.summary() } else { self.sql().into() }
+        if has_password(self.sql()) { self.summary() } else { self.sql().into() }
     }
 
     fn for_subscribers(&self, effect: &Effect, is_selected: impl Fn(&TableName) -> bool) -> Option<LoggedDdl> {
@@ -267,5 +273,14 @@ fn alteration(
             Effect::CopyAgain(old.into_iter().chain([TableName::new(name.database, new)]).collect())
         }
         (table, _) => Effect::CopyAgain(table.iter().map(|table| table.source_name()).collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_keyword_is_taken_for_the_start_of_a_password() {
+        assert!(super::has_password("ADD c DATE ENCRYPT/**/Identified BY x"));
+        assert!(!super::has_password("ALTER TABLE unidentified ADD identified_at DATE"));
     }
 }

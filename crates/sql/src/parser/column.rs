@@ -172,18 +172,27 @@ fn named_charset(name: &str) -> Charset {
     Charset { name: name.into(), collation: None }
 }
 
+/// One of an ENUM's or a SET's, which may be written in hexadecimal or binary digits.
+fn label(tokens: &[Token]) -> Option<String> {
+    let mut lexemes = tokens.iter().map(|token| &token.lexeme).filter(|it| !matches!(it, Lexeme::Symbol(_)));
+    let (base, digits) = match (lexemes.next()?, lexemes.next()) {
+        (Lexeme::Text(label), _) => return Some(label.trim_end_matches(' ').into()),
+        (Lexeme::Word(base), Some(Lexeme::Text(digits))) => (base.as_str(), digits.as_str()),
+        (Lexeme::Word(number), _) => number.strip_prefix('0')?.split_at_checked(1)?,
+        _ => return None,
+    };
+    let (radix, digits_in_a_byte) = if base.eq_ignore_ascii_case("x") { (16, 2) } else { (2, 8) };
+    let byte = |digits| u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
+    let bytes: Vec<u8> = digits.as_bytes().rchunks(digits_in_a_byte).rev().map(byte).collect::<Option<_>>()?;
+    Some(String::from_utf8_lossy(&bytes).trim_end_matches(' ').into())
+}
+
 /// `arguments` are the tokens of the parentheses after the type's name.
 fn column_type(name: &str, arguments: &[Token], real_as_float: bool) -> ColumnType {
     let numbers: Vec<u32> = arguments.iter().filter_map(|token| token.name()?.parse().ok()).collect();
     let precision = numbers.first().map_or(0, |&digits| digits.min(6) as u8);
     let integer = |bytes| ColumnType::Integer { bytes, unsigned: false };
-    let labels = || {
-        let label = |token: &Token| match &token.lexeme {
-            Lexeme::Text(label) => Some(label.trim_end_matches(' ').to_string()),
-            _ => None,
-        };
-        arguments.iter().filter_map(label).collect()
-    };
+    let labels = || arguments.split(|token| token.lexeme == Lexeme::Symbol(',')).filter_map(label).collect();
     match name {
         "tinyint" | "int1" | "bool" | "boolean" => integer(1),
         "smallint" | "int2" => integer(2),
