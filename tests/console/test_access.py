@@ -176,5 +176,5 @@ def test_a_task_in_the_trail_the_metrics_and_its_file(browser, console, source, 
         expected += ["admin.*Ignored an alert.*Tables without a key"]
         expect(rows).to_contain_text([re.compile(text) for text in expected])
         console.call("delete_user", name="kim")
-        page.get_by_label("Search the trail").fill("x")
+        # The page finds it out when it next reads the trail.
         expect(page).to_have_url(re.compile(r"/sign-in\?next=%2Faudit"))
