@@ -18,6 +18,8 @@ TIMES = {
     "reconnect.backoff.ms": 20,
     "reconnect.backoff.max.ms": 100,
 }
+# kafka-python 3 forgets a rebalance that new metadata has begun, if a poll ends in the middle of it.
+POLL_MS = 30_000
 HEAD = re.compile(rb"(\d+) (\d+) (\d+) ")
 
 
@@ -59,7 +61,7 @@ def poll(task, consumer, count):
     messages = []
 
     def has_all():
-        for batch in consumer.poll(100, max_records=count - len(messages)).values():
+        for batch in consumer.poll(POLL_MS, max_records=count - len(messages)).values():
             messages.extend(Message(it.offset, it.timestamp, it.key, it.value) for it in batch)
         return len(messages) == count
 
@@ -119,7 +121,7 @@ def main(address, group, topic, mode):
     else:
         consumer.subscribe([topic], listener=Announcer())
     while True:
-        for batch in consumer.poll(100).values():
+        for batch in consumer.poll(POLL_MS).values():
             for it in batch:
                 sys.stdout.buffer.write(b"%d %d %d %s" % (it.offset, it.timestamp, len(it.value), it.value))
             sys.stdout.flush()
