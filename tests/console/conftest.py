@@ -39,9 +39,17 @@ def database(source):
 
 
 @pytest.fixture
-def console(tmp_path):
+def clock():
+    """The real one. A module can put a `Clock` in its place."""
+
+
+@pytest.fixture
+def console(tmp_path, clock):
     """Without sign-in. test_access.py has one with it."""
-    with Console(tmp_path, unused_port()) as console:
+    console = Console(tmp_path, unused_port())
+    if clock:
+        console.environment = clock.environment
+    with console:
         yield console
     assert "panicked" not in console.log.read_text()
 

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from devtools.console import Console, Refused, connection_form
-from devtools.servers import PASSWORD, USER, unused_port
+from devtools.console import Refused, connection_form
+from devtools.servers import PASSWORD, USER
 from tests.console import steps
 from tests.console.steps import button, expect_heading, expect_status, region
 from tests.support.clock import Clock
@@ -17,15 +17,6 @@ from tests.support.waiting import wait_for
 @pytest.fixture
 def clock(tmp_path):
     return Clock(tmp_path, "2032-01-30T12:00Z")
-
-
-@pytest.fixture
-def console(tmp_path, clock):
-    console = Console(tmp_path, unused_port())
-    console.environment = clock.environment
-    with console:
-        yield console
-    assert "panicked" not in console.log.read_text()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from devtools.console import Console, Refused, connection_form
+from devtools.console import Refused, connection_form
 from devtools.servers import PASSWORD as SOURCE_PASSWORD
 from devtools.servers import unused_port
 from tests.console import steps
@@ -24,15 +24,6 @@ SASL_AUTHENTICATION_FAILED, TOPIC_AUTHORIZATION_FAILED, OFFSET_OUT_OF_RANGE = 58
 @pytest.fixture
 def clock(tmp_path):
     return Clock(tmp_path, "2020-01-01T00:00Z")
-
-
-@pytest.fixture
-def console(tmp_path, clock):
-    console = Console(tmp_path, unused_port())
-    console.environment = clock.environment
-    with console:
-        yield console
-    assert "panicked" not in console.log.read_text()
 
 
 def sign_in(port, topic, group="g1", password=PASSWORD):

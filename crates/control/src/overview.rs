@@ -21,8 +21,11 @@ impl Control {
 
     pub(crate) async fn summary(&self, task: TaskHead) -> Result<TaskSummary, Error> {
         let (progress, run) = (self.progress(&task.id).await?, self.run(&task.id));
-        let groups_behind = self.groups_behind(&task).await;
-        Ok(TaskSummary { groups_behind, ..summarize(self.runs_summary(&task), task, &progress, run.as_ref()) })
+        Ok(self.summary_at(task, &progress, run.as_ref()).await)
+    }
+
+    async fn summary_at(&self, task: TaskHead, progress: &Progress, run: Option<&Run>) -> TaskSummary {
+        summarize(self.runs_summary(&task), self.groups_behind(&task).await, task, progress, run)
     }
 
     pub async fn history(&self, id: &str, range: ChartRange) -> Result<History, Error> {
@@ -36,9 +39,7 @@ impl Control {
     pub async fn detail(&self, id: &str, query: &TableQuery) -> Result<TaskDetail, Error> {
         let (task, progress, run) = (self.head(id).await?, self.progress(id).await?, self.run(id));
         let connection_retry = self.connection_retry(&task);
-        let groups_behind = self.groups_behind(&task).await;
-        let summary =
-            TaskSummary { groups_behind, ..summarize(self.runs_summary(&task), task, &progress, run.as_ref()) };
+        let summary = self.summary_at(task, &progress, run.as_ref()).await;
         let search = query.search.trim().to_lowercase();
         let mut tables = progress.tables;
         tables.retain(|table| search.is_empty() || mentions(table, &search));
@@ -83,7 +84,13 @@ fn mentions(TableProgress { database, table, renamed, .. }: &TableProgress, sear
     format!("{database}.{table}\n{}", renamed.as_deref().unwrap_or_default()).to_lowercase().contains(search)
 }
 
-fn summarize(runs: Option<RunsSummary>, task: TaskHead, progress: &Progress, run: Option<&Run>) -> TaskSummary {
+fn summarize(
+    runs: Option<RunsSummary>,
+    groups_behind: Vec<String>,
+    task: TaskHead,
+    progress: &Progress,
+    run: Option<&Run>,
+) -> TaskSummary {
     let waits = runs.as_ref().is_some_and(|runs| runs.open.is_none() && runs.next_at_ms.is_some());
     let (kind, running) = (task.form.kind, !waits && matches!(task.state, TaskState::Running | TaskState::Finishing));
     // A finished task stays so while it tries its objects again.
@@ -107,7 +114,7 @@ fn summarize(runs: Option<RunsSummary>, task: TaskHead, progress: &Progress, run
         },
         kind,
         runs,
-        groups_behind: Vec::new(),
+        groups_behind,
         environment: settings.environment,
         group: settings.group.clone(),
         tags: settings.tags.clone(),

@@ -163,12 +163,13 @@ fn first_variable<'a>(text: &'a str, variables: Variables) -> Result<Option<(&'a
     Ok(Some((literal, value, after)))
 }
 
-fn filled_password(mut rest: &str, variables: Variables) -> Result<Secret, UrlError> {
-    let mut password = String::new();
+/// For a secret that is no part of a URL, so that nothing is encoded.
+pub(crate) fn filled_secret(mut rest: &str, variables: Variables) -> Result<String, UrlError> {
+    let mut secret = String::new();
     while let Some((literal, value, after)) = first_variable(rest, variables)? {
-        (password, rest) = (password + literal + &value, after);
+        (secret, rest) = (secret + literal + &value, after);
     }
-    Ok(Secret::new(password + rest))
+    Ok(secret + rest)
 }
 
 /// A value may hold any character in the user, the password or an option, because there it is percent-encoded.
@@ -302,7 +303,7 @@ impl<'de> Visitor<'de> for DestinationSeed<'_> {
         let Subscribed { mut subscription } = Subscribed::deserialize(MapAccessDeserializer::new(fields))?;
         for group in &mut subscription.groups {
             let refused = |cause| de::Error::custom(format_args!("the password of group {}: {cause}", group.id));
-            group.password = filled_password(group.password.expose(), self.0).map_err(refused)?;
+            group.password = Secret::new(filled_secret(group.password.expose(), self.0).map_err(refused)?);
         }
         Ok((Endpoint::nowhere().to_string(), Some(subscription)))
     }

@@ -27,7 +27,7 @@ use crate::retry::Retrier;
 const LARGEST_SEGMENT: u64 = 64 << 20;
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 /// On an idle source, a stream that has lasted this long counts as mended.
-const STEADY_AFTER: Duration = Duration::from_secs(3);
+pub(crate) const STEADY_AFTER: Duration = Duration::from_secs(3);
 
 pub(crate) struct Capture {
     log: ChangeLog,

@@ -15,6 +15,7 @@ use super::watch::{Condition, Open, Subject, Watch};
 use crate::access::problem;
 use crate::runtime::Ending;
 use crate::store::Store;
+use crate::task_file::{UrlError, filled_secret};
 use crate::vault::Vault;
 use crate::{log_event, now_ms};
 
@@ -45,18 +46,12 @@ async fn of_console(name: &str, data_dir: &Path) -> Result<Contact, String> {
 
 fn with_variables(mut contact: Contact) -> Result<Contact, String> {
     for (field, secret) in contact.secrets() {
-        let mut pieces = secret.split("${");
-        let mut filled = String::from(pieces.next().unwrap_or_default());
-        for piece in pieces {
-            let is_name =
-                |name: &str| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-            let Some((name, rest)) = piece.split_once('}').filter(|(name, _)| is_name(name)) else {
-                return Err(format!("{field}: ${{ must begin a variable such as ${{TOKEN}}."));
-            };
-            filled += &env::var(name).map_err(|_| format!("{field}: the environment variable {name} is not set."))?;
-            filled += rest;
-        }
-        *secret = filled;
+        *secret = filled_secret(secret, &|name| env::var(name)).map_err(|cause| match cause {
+            UrlError::Unset(name) | UrlError::NotUtf8(name) => {
+                format!("{field}: the environment variable {name} is not set.")
+            }
+            _ => format!("{field}: ${{ must begin a variable such as ${{TOKEN}}."),
+        })?;
     }
     contact.field_errors().first().map(ToString::to_string).map_or(Ok(contact), Err)
 }

@@ -14,13 +14,12 @@ use tokio::sync::watch;
 
 use super::Feed;
 use crate::Task;
+use crate::capture::STEADY_AFTER;
 use crate::monitor::{Lane, now_ms};
 
 const HEARTBEAT_EVERY: Duration = Duration::from_millis(1500);
 /// While capture is too far behind for heartbeats.
 const POSITION_EVERY: Duration = Duration::from_secs(5);
-/// On an idle source, a stream that has lasted this long counts as mended.
-const STEADY_AFTER: Duration = Duration::from_secs(3);
 const MOST_AHEAD_MS: i64 = 60_000;
 
 pub(super) struct FeedSink<'a> {
