@@ -5,9 +5,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
-from devtools.servers import BINLOG, Server, scratch_folder
+from devtools.console import Console
+from devtools.servers import BINLOG, Server, scratch_folder, unused_port
 from tests.support.scheduling import long_ones_first
+
+# Only catches hangs: nothing here measures time.
+PATIENCE_MS = 120_000
 
 # The whole browser builds a window for every test, which costs more than most tests do.
 if headless_shell := shutil.which("chromium-headless-shell"):
@@ -57,3 +62,43 @@ def servers():
 def flavor():
     """Tests that run on both products override this by parameter."""
     return "mariadb"
+
+
+@pytest.fixture
+def clock():
+    """The real one. A module can put a `Clock` in its place."""
+
+
+@pytest.fixture
+def console(tmp_path, clock):
+    """Without sign-in. test_access.py has one with it."""
+    console = Console(tmp_path, unused_port())
+    if clock:
+        console.environment = clock.environment
+    with console:
+        yield console
+    assert "panicked" not in console.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One for each worker: a thread cannot hold a second Playwright."""
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, console):
+    """A page whose browser console must stay clean."""
+    context = browser.new_context(base_url=console.url, viewport={"width": 1280, "height": 900})
+    context.set_default_timeout(PATIENCE_MS)
+    page, complaints = context.new_page(), []
+    page.on("console", lambda line: line.type in ("warning", "error") and complaints.append(line.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    yield page
+    found = list(complaints)
+    context.close()
+    assert found == []

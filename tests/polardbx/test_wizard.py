@@ -4,13 +4,12 @@ from playwright.sync_api import expect
 
 from tests.console import steps
 from tests.console.accessibility import assert_accessible
-from tests.console.conftest import browser, console, page
 from tests.console.steps import button, fill_connection, region
 from tests.console.test_oracle_wizard import oracle_draft
 from tests.oracle.conftest import oracle, simulator_options
 from tests.support.waiting import wait_for
 
-__all__ = ["browser", "console", "oracle", "page", "simulator_options"]
+__all__ = ["oracle", "simulator_options"]
 
 
 def test_the_type_is_checked_and_a_distribution_is_chosen(page, console, task, proxy):
