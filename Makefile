@@ -4,20 +4,26 @@ PENSTOCK_BINARY ?= $(abspath $(CARGO_TARGET_DIR))/debug/penstock
 RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/penstock
 export PENSTOCK_TOOLS PENSTOCK_BINARY
 VENV := $(PENSTOCK_TOOLS)/venv/bin
+LINTS := $(PENSTOCK_TOOLS)/lints/bin
 
-.PHONY: help setup demo lint test chaos fuzz memory bench checks compile
+.PHONY: help setup demo lint test dist chaos fuzz memory bench toolchain checks compile
 
 help:
 	@echo 'make demo    two private MariaDB servers, a simulated Oracle, busy samples, and the console'
 	@echo 'make test    every check and test'
 	@echo 'make lint    the checks alone'
+	@echo 'make dist    a release build, packed in dist/'
 	@echo 'make chaos   the long fault suite'
 	@echo 'make fuzz    the long fuzzing run'
 	@echo 'make memory  measure the peak memory under large loads'
 	@echo 'make bench   measure the speed beside dump tools and replicas'
 	@echo 'make setup   only install what is missing, as the others do first'
 
-setup:
+# Whatever compiles waits for this, and for no other installation.
+toolchain:
+	@scripts/setup build
+
+setup: toolchain
 	@scripts/setup
 
 # `exec`, so that Ctrl-C leaves make waiting for the demo to stop its servers.
@@ -31,7 +37,6 @@ CARGO_WITH_CLIPPY := RUSTC_WORKSPACE_WRAPPER="$(CURDIR)/scripts/clippy-rustc" ca
 
 # The test tools are installed while the compiler works.
 lint:
-	@scripts/setup build
 	@$(MAKE) --no-print-directory --jobs 2 checks compile
 
 checks: setup
@@ -40,14 +45,21 @@ checks: setup
 	"$(VENV)/ruff" format --check
 	"$(VENV)/mypy"
 	shellcheck scripts/* .ci/run
+	"$(LINTS)/cargo-machete"
+	"$(LINTS)/cargo-deny" --locked check --hide-inclusion-graph licenses bans sources
 
 # With --all-targets the binary shares its dependencies' features with the tests, so nothing is compiled twice.
-compile:
+compile: toolchain
 	MAKEFLAGS= $(CARGO_WITH_CLIPPY) build --locked --workspace --all-targets
 
 test: lint
 	$(CARGO_WITH_CLIPPY) test --locked --workspace --all-targets
 	"$(VENV)/pytest" --numprocesses 5 --dist worksteal
+
+dist:
+	@scripts/setup dist
+	cargo build --locked --release --package penstock
+	scripts/dist "$(RELEASE_BINARY)"
 
 # Eight runs of 45 faults for each of three sources and both consistencies.
 CHAOS_RUNS ?= 8
