@@ -63,6 +63,7 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("/sign-in") view=access::SignIn ssr=whole() />
                     <Route path=path!("/account") view=access::Account ssr=whole() />
                     <Route path=path!("/users") view=access::Users ssr=whole() />
+                    <Route path=path!("/credentials") view=access::Credentials ssr=whole() />
                     <Route path=path!("/audit") view=access::Audit ssr=whole() />
                     <Route path=path!("/contacts") view=access::Contacts ssr=whole() />
                 </FlatRoutes>

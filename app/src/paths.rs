@@ -11,6 +11,9 @@ pub const TOPOLOGY: &str = "/topology";
 pub const SIGN_IN: &str = "/sign-in";
 pub const ACCOUNT: &str = "/account";
 pub const USERS: &str = "/users";
+pub const CREDENTIALS: &str = "/credentials";
+/// Not one of these pages, so a link to it needs `rel="external"`.
+pub const API_REFERENCE: &str = "/api/v1/docs";
 pub const AUDIT: &str = "/audit";
 pub const CONTACTS: &str = "/contacts";
 

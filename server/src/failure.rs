@@ -8,6 +8,7 @@ use penstock_control::convert::ScriptError;
 use penstock_control::job::JobFileError;
 use penstock_control::redo::RedoFileError;
 use penstock_control::task_file::TaskFileError;
+use penstock_control::workloads::ClusterError;
 use penstock_control::{Error, OpenError};
 use penstock_model::Problem;
 
@@ -82,6 +83,8 @@ pub enum Failure {
     #[error(transparent)]
     DataDir(#[from] OpenError),
     #[error(transparent)]
+    Cluster(#[from] ClusterError),
+    #[error(transparent)]
     Problem(#[from] Problem),
     #[error("Leptos.toml is faulty: {0}")]
     Settings(#[from] LeptosConfigError),
@@ -115,6 +118,7 @@ impl Failure {
             | Self::ProxyWithoutAdmin
             | Self::Password(_)
             | Self::Tls { .. }
+            | Self::Cluster(_)
             | Self::NoContacts
             | Self::Undecided
             | Self::Url(..)

@@ -7,15 +7,19 @@ mod signals;
 mod terminal;
 mod web;
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use penstock_control::task_file;
 use penstock_model::console::access::FIRST_ADMIN;
 
+use crate::failure::Failure;
 use crate::terminal::Terminal;
 
-/// Moves a live Oracle, MySQL or MariaDB database into MySQL or MariaDB and keeps it in step.
+/// Moves a live Oracle or MySQL-family database into PolarDB-X, MySQL or MariaDB and keeps it in step.
 #[derive(Parser)]
 #[command(version)]
 struct CommandLine {
@@ -31,6 +35,8 @@ enum Command {
         listening: commands::Listening,
         #[command(flatten)]
         storage: Storage,
+        #[command(flatten)]
+        clustering: commands::Clustering,
     },
     /// Give one of the console's users a new password, and print it. The server may be running
     ResetPassword {
@@ -42,17 +48,20 @@ enum Command {
         #[command(flatten)]
         storage: Storage,
     },
+    /// Make a token for the REST API, and print it. The server may be running
+    Token {
+        /// What it is for. The audit trail shows it
+        name: String,
+        /// Let it only look
+        #[arg(long)]
+        read_only: bool,
+        #[command(flatten)]
+        storage: Storage,
+    },
     /// Run one task without the console, or resume it. Ctrl-C or SIGTERM stops it cleanly; SIGHUP rereads its throttle
     Run {
-        /// The task file
-        #[arg(value_name = "TASK.json")]
-        task: PathBuf,
-        /// Start in spite of the precheck's alerts. A failure still blocks the start
-        #[arg(long)]
-        ignore_alerts: bool,
-        /// For a scheduled migration: do one run at once, or complete the one that was cut short, and exit
-        #[arg(long)]
-        now: bool,
+        #[command(flatten)]
+        task: commands::RunningTask,
         #[command(flatten)]
         storage: Storage,
     },
@@ -128,6 +137,10 @@ enum Command {
         #[arg(long)]
         origin: bool,
     },
+    /// Print the JSON Schema of a task file, for editors
+    Schema,
+    /// Print a shell's completions
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
@@ -155,14 +168,15 @@ async fn run_command() -> ExitCode {
     let command = CommandLine::parse().command;
     let terminal = Terminal::with_logging();
     let outcome = match command {
-        Command::Serve { listening, storage } => commands::serve(listening, &storage.data_dir).await,
+        Command::Serve { listening, storage, clustering } => {
+            commands::serve(listening, clustering, &storage.data_dir).await
+        }
+        Command::Token { name, read_only, storage } => commands::token(&name, read_only, &storage.data_dir).await,
         Command::ResetPassword { user, stdin, storage } => {
             commands::reset_password(&user, stdin, &storage.data_dir).await
         }
         Command::TestAlerts { task, storage } => commands::test_alerts(&task, &storage.data_dir).await,
-        Command::Run { task, ignore_alerts, now, storage } => {
-            commands::run(&task, &storage.data_dir, ignore_alerts, now, &terminal).await
-        }
+        Command::Run { task, storage } => commands::run(task, &storage.data_dir, &terminal).await,
         Command::Job { job, storage } => commands::job(job, &storage.data_dir).await,
         Command::Precheck { task, json, storage } => commands::precheck(&task, &storage.data_dir, json).await,
         Command::Verify(verifying) => commands::verify(verifying).await,
@@ -173,6 +187,12 @@ async fn run_command() -> ExitCode {
         Command::Mapping { task, json } => commands::mapping(&task, json).await,
         Command::Convert(conversion) => commands::convert(conversion),
         Command::Redo { file, origin } => commands::redo(&file, origin),
+        Command::Schema => print(format!("{:#}\n", task_file::schema()).as_bytes()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "penstock", &mut script);
+            print(&script)
+        }
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -181,4 +201,8 @@ async fn run_command() -> ExitCode {
             failure.exit_code()
         }
     }
+}
+
+fn print(text: &[u8]) -> Result<(), Failure> {
+    Ok(io::stdout().write_all(text)?)
 }

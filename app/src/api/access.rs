@@ -1,9 +1,11 @@
-//! Sign-in, users, the audit trail and alert contacts.
+//! Sign-in, users, tokens, the audit trail and alert contacts.
 
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use penstock_model::alerts::Contact;
-use penstock_model::console::access::{AuditPage, AuditQuery, Role, SavedContact, UsersPage};
+use penstock_model::console::access::{
+    AuditPage, AuditQuery, Credential, CredentialKind, NewCredential, Role, SavedContact, UsersPage,
+};
 
 use super::Reply;
 #[cfg(feature = "ssr")]
@@ -66,6 +68,22 @@ pub async fn make_metrics_token() -> Reply<String> {
 #[server(prefix = "/console", endpoint = "revoke_metrics_token", input = Json)]
 pub async fn revoke_metrics_token() -> Reply<()> {
     reply(control()?.revoke_metrics_token().await)
+}
+
+#[server(prefix = "/console", endpoint = "list_credentials", input = Json)]
+pub async fn list_credentials() -> Reply<Vec<Credential>> {
+    reply(control()?.credentials().await)
+}
+
+#[server(prefix = "/console", endpoint = "make_credential", input = Json)]
+pub async fn make_credential(kind: CredentialKind, name: String, role: Role) -> Reply<NewCredential> {
+    let (control, visit) = control_for_anyone()?;
+    reply(control.make_credential(&visit, kind, &name, role).await)
+}
+
+#[server(prefix = "/console", endpoint = "revoke_credential", input = Json)]
+pub async fn revoke_credential(credential: String) -> Reply<()> {
+    reply(control()?.revoke_credential(&credential).await)
 }
 
 #[server(prefix = "/console", endpoint = "read_audit", input = Json)]

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
-use penstock_model::console::SettingsForm;
 use penstock_model::console::editing::ObjectsPlan;
 use penstock_model::console::preview::{ColumnSummary, FilterTrial, Mistake, ScriptTrial};
+use penstock_model::console::{ApiPreview, SettingsForm};
 use penstock_model::{Check, DatabaseSelection};
 
 use super::Reply;
@@ -51,6 +51,11 @@ pub async fn list_resource_groups() -> Reply<Vec<String>> {
 #[server(prefix = "/console", endpoint = "preview_task_file", input = Json)]
 pub async fn preview_task_file(id: String) -> Reply<String> {
     reply(control()?.export_task(&id).await.map(|(_, file)| file))
+}
+
+#[server(prefix = "/console", endpoint = "preview_api_calls", input = Json)]
+pub async fn preview_api_calls(id: String) -> Reply<ApiPreview> {
+    reply(control()?.api_preview(&id).await)
 }
 
 #[server(prefix = "/console", endpoint = "precheck_objects", input = Json)]

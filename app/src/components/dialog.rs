@@ -9,7 +9,8 @@ use crate::remote::Request;
 #[component]
 pub fn Dialog(
     #[prop(into)] title: String,
-    /// The confirming button's label.
+    /// The confirming button's label. Without one, the dialog only shows something.
+    #[prop(optional)]
     action: &'static str,
     #[prop(optional)] danger: bool,
     #[prop(optional)] wide: bool,
@@ -22,6 +23,7 @@ pub fn Dialog(
     Effect::new(move |_| dialog.get().map(|dialog| dialog.show_modal().is_ok()));
     // Closing the element itself gives the focus back to the button that opened it.
     let cancel = move |_| dialog.get_untracked().iter().for_each(|dialog| dialog.close());
+    let leaving = if action.is_empty() { t("Close") } else { t("Cancel") };
     let width = if wide { "w-11/12 max-w-6xl" } else { "w-full max-w-lg" };
     view! {
         <dialog
@@ -35,8 +37,8 @@ pub fn Dialog(
                 {children()}
                 <RefusalNotice refusal=move || request.refusal() beside_fields=true />
                 <div class="mt-2 flex justify-end gap-2">
-                    <button type="button" class="button" on:click=cancel>{t("Cancel")}</button>
-                    <SubmitButton label=action request danger />
+                    <button type="button" class="button" on:click=cancel>{leaving}</button>
+                    {(!action.is_empty()).then(|| view! { <SubmitButton label=action request danger /> })}
                 </div>
             </form>
         </dialog>

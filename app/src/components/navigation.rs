@@ -48,6 +48,7 @@ fn Sections() -> impl IntoView {
             <hr class="mx-2.5 my-2 hidden border-line lg:block" />
             {link(paths::CONTACTS, Icon::Bell, t("Alert contacts"))}
             {link(paths::USERS, Icon::Users, t("Users"))}
+            {link(paths::CREDENTIALS, Icon::Key, t("API"))}
             {link(paths::AUDIT, Icon::History, t("Audit trail"))}
         </nav>
     }

@@ -2,7 +2,7 @@ mod objects;
 
 use leptos::prelude::*;
 use penstock_model::console::{ConnectionForm, SettingsForm, TaskForm, TaskKind};
-use penstock_model::{Check, DatabaseKind, MethodKind, OracleSettings, Phase, RecordFormat, StartPoint};
+use penstock_model::{Check, DatabaseKind, MethodKind, OracleSettings, Phase, Placement, RecordFormat, StartPoint};
 
 use crate::format;
 use crate::language::{t, tf, told};
@@ -29,6 +29,8 @@ pub fn SettingsSummary(
     };
     if !without_labels {
         lines.extend(label_lines(settings).into_iter().skip(usize::from(!copies)));
+        let is_elsewhere = form.runs_on() != Placement::Server;
+        lines.extend(is_elsewhere.then(|| (t("Where it runs"), words::placement(form.runs_on()).into())));
     }
     let checkpoints = tf!("In the destination's database {database}", database = settings.meta_database);
     lines.extend(copies.then(|| (t("Checkpoints"), checkpoints)));

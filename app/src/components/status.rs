@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use penstock_model::console::{TaskKind, TaskSummary};
-use penstock_model::{Environment, Phase, RunOutcome, RunRecord, Stage, TaskState};
+use penstock_model::{Environment, Phase, Placement, RunOutcome, RunRecord, Stage, TaskState};
 
 use super::{Icon, Tone};
 use crate::format;
@@ -60,7 +60,8 @@ pub fn labels(task: &TaskSummary) -> AnyView {
     let group =
         task.group.clone().map(|name| view! { <span class="tag group" title=t("Resource group")>{name}</span> });
     let tags = task.tags.iter().map(|tag| view! { <span class="tag">{tag.clone()}</span> }).collect_view();
-    view! { <EnvironmentTag environment=task.environment /> {group} {tags} }.into_any()
+    let place = (task.runs_on == Placement::Kubernetes).then(|| view! { <span class="tag group">"Kubernetes"</span> });
+    view! { <EnvironmentTag environment=task.environment /> {place} {group} {tags} }.into_any()
 }
 
 /// `source → destination`, after the kind unless it is a sync task.

@@ -1,10 +1,11 @@
-//! Sign-in, users, the audit trail and alert contacts.
+//! Sign-in, users, tokens, the audit trail and alert contacts.
 
 mod account;
 mod alert_fields;
 mod audit;
 mod contact_dialog;
 mod contacts;
+mod credentials;
 mod metrics_token;
 mod parts;
 mod sign_in;
@@ -14,6 +15,7 @@ pub use account::{Account, AccountMenu};
 pub use alert_fields::AlertFields;
 pub use audit::Audit;
 pub use contacts::Contacts;
+pub use credentials::Credentials;
 use penstock_model::console::access::Viewer;
 pub use sign_in::SignIn;
 pub use users::Users;

@@ -1,7 +1,8 @@
-//! Users, their sessions and the audit trail.
+//! Users, their sessions, tokens and keys, and the audit trail.
 
 mod attempts;
 mod audit;
+mod credentials;
 mod metrics_token;
 mod passwords;
 mod rights;
@@ -13,17 +14,22 @@ use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
 pub use audit::Call;
+pub use credentials::make_token;
+pub(crate) use passwords::token_hash;
+use penstock_model::Secret;
 use penstock_model::console::access::Viewer;
-use penstock_model::{Problem, Secret};
 pub use rights::Right;
 pub use sessions::LONGEST_SESSION;
 pub use users::reset_password;
 
 use self::attempts::Attempts;
+use crate::error::problem;
 
 #[derive(Default)]
 pub(crate) struct Access {
     attempts: Attempts,
+    /// The id and the secret of an access key that is in no store.
+    given_key: OnceLock<(String, Secret)>,
 }
 
 /// How the server was started.
@@ -40,6 +46,8 @@ pub enum Exposure {
 #[derive(Clone)]
 pub struct Visit {
     pub viewer: Viewer,
+    /// Who is signed in, or has made the token or the key.
+    user: Option<String>,
     address: IpAddr,
     session: Option<Secret>,
     cookie: Arc<OnceLock<CookieChange>>,
@@ -55,10 +63,6 @@ impl Visit {
     pub fn cookie_change(&self) -> Option<&CookieChange> {
         self.cookie.get()
     }
-}
-
-pub(crate) fn problem(code: &str, message: impl Into<String>, remedy: impl Into<String>) -> Problem {
-    Problem { code: code.into(), message: message.into(), remedy: remedy.into() }
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ use penstock_model::Problem;
 use penstock_model::alerts::{Contact, ContactKind};
 
 use self::message::Alert;
-use crate::access::problem;
+use crate::error::problem;
 use crate::task_file::read_at_most;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);

@@ -11,7 +11,7 @@ use tokio::sync::MutexGuard;
 use crate::store::{ConnectionRecord, TaskRecord};
 use crate::topology::location;
 use crate::vault::Sealed;
-use crate::{Control, Error, runtime};
+use crate::{Control, Error, runtime, task_file};
 
 const NAME_FIELD: &str = "connection.name";
 const NAME_TAKEN: &str = "A saved connection has this name. Choose another, or delete that one.";
@@ -30,6 +30,16 @@ impl Control {
             saved.push(SavedConnection { id: record.id, name: record.name, form: record.form });
         }
         Ok(saved)
+    }
+
+    /// A URL as a task file has it, but without variables. It may end in a database, for batch jobs.
+    pub fn connection_of_url(field: &str, url: String) -> Result<ConnectionForm, Error> {
+        let (endpoint, database) = task_file::given_url(url).map_err(|cause| Error::field(field, cause.to_string()))?;
+        Ok(ConnectionForm { database: database.unwrap_or_default(), ..ConnectionForm::of(endpoint) })
+    }
+
+    pub async fn saved_connection(&self, name: &str) -> Result<SavedConnection, Error> {
+        self.saved_connections().await?.into_iter().find(|it| it.name == name).ok_or(Error::NoSuchConnection)
     }
 
     pub async fn connection_uses(&self) -> Result<Vec<ConnectionUse>, Error> {

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use penstock_model::console::TaskKind;
 use penstock_model::{EventLevel, Problem, TaskDefinition, TaskEvent, TaskState};
+use tokio_util::sync::CancellationToken;
 
 use crate::access::Access;
 use crate::assessments::Assessed;
 use crate::cutover::Guided;
 use crate::data_dir::DataDir;
+use crate::dts::TopicAddress;
 use crate::prechecks::LivePrecheck;
 use crate::run::Run;
 use crate::runs::Journal;
@@ -19,6 +21,7 @@ use crate::topology::Resolver;
 use crate::tracking::{Broker, Served};
 use crate::vault::Vault;
 use crate::verifications::Verifying;
+use crate::workloads::Cluster;
 use crate::{Error, OpenError, now_ms};
 
 /// One server's tasks and saved connections.
@@ -39,6 +42,10 @@ pub struct Control {
     /// By task.
     pub(crate) topics: tokio::sync::Mutex<HashMap<String, Served>>,
     pub(crate) resolver: Resolver,
+    pub(crate) cluster: OnceLock<Cluster>,
+    pub(crate) dts_topics: OnceLock<TopicAddress>,
+    /// Cancelled when the server ends, which its workloads outlive.
+    pub(crate) closing: CancellationToken,
     /// Tasks start one at a time, so that each sees the one before it in the topology.
     pub(crate) starting: tokio::sync::Mutex<()>,
     pub(crate) sharing_retry_times: tokio::sync::Mutex<()>,
@@ -85,6 +92,9 @@ impl Control {
             broker: Broker::default(),
             topics: tokio::sync::Mutex::default(),
             resolver: Resolver::default(),
+            cluster: OnceLock::new(),
+            dts_topics: OnceLock::new(),
+            closing: CancellationToken::new(),
             starting: tokio::sync::Mutex::default(),
             sharing_retry_times: tokio::sync::Mutex::default(),
             turns: ByTask::default(),

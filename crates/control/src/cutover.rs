@@ -11,6 +11,7 @@ use penstock_engine::Changes;
 use penstock_model::console::{CutoverStep, CutoverView};
 use penstock_model::{Checked, CutoverChecks, CutoverReport, Problem, TaskDefinition, Verdict, Verification};
 
+use crate::error::problem;
 use crate::now_ms;
 use crate::runtime::{self, Handle, Verifier, Wishes};
 
@@ -42,10 +43,6 @@ impl Drop for Retreat<'_> {
             view.step = self.1;
         }
     }
-}
-
-fn problem(code: &str, message: String, remedy: &str) -> Problem {
-    Problem { code: code.into(), message, remedy: remedy.into() }
 }
 
 impl Guide {
@@ -98,7 +95,7 @@ impl Guide {
             _ if accepts_differences => Ok(()),
             _ => Err(problem(
                 "not-equal",
-                "The verification has not found both ends equal, so the task goes on.".into(),
+                "The verification has not found both ends equal, so the task goes on.",
                 "Repair the differences and verify again, or accept them.",
             )),
         };

@@ -73,6 +73,10 @@ pub(crate) fn field_errors(form: &TaskForm) -> Vec<(WizardStep, FieldError)> {
     errors
 }
 
+pub(crate) fn require_sound(form: &TaskForm) -> Result<(), Error> {
+    Error::unless_empty(field_errors(form).into_iter().map(|(_, error)| error).collect())
+}
+
 /// The labels are the review's. Settings that bring none leave them as they are.
 fn set_settings(form: &mut TaskForm, mut settings: SettingsForm) {
     let labels = Some(settings.labels()).filter(|labels| *labels != Labels::default());
@@ -104,7 +108,15 @@ impl Control {
         let cleared = precheck.as_ref().is_some_and(|report| report.allows_start(&task.ignored));
         let furthest = if cleared { WizardStep::Review } else { task.reached };
         let reached = field_errors(&task.form).into_iter().map(|(step, _)| step).fold(furthest, Ord::min);
-        Ok(TaskSetup { id: task.id, state: task.state, form: task.form, reached, precheck, ignored: task.ignored })
+        Ok(TaskSetup {
+            id: task.id,
+            state: task.state,
+            form: task.form,
+            reached,
+            precheck,
+            ignored: task.ignored,
+            namespace: self.namespace(),
+        })
     }
 
     /// Stores a step as it stands, faults and all. Any change but to the labels voids the precheck.
@@ -150,9 +162,14 @@ impl Control {
         .await
     }
 
-    /// Signs in to both ends. If both answer, the wizard's second step opens.
+    /// Signs in to both ends.
+    pub async fn probe_task(&self, id: &str) -> Result<Connectivity, Error> {
+        self.probe_both(&self.task(id).await?).await
+    }
+
+    /// If both ends answer, the wizard's second step opens.
     pub async fn test_connectivity(self: &Arc<Self>, id: &str) -> Result<Connectivity, Error> {
-        let connectivity = self.probe_both(&self.task(id).await?).await?;
+        let connectivity = self.probe_task(id).await?;
         if connectivity.holds() {
             self.complete_step(id, WizardStep::Connections).await?;
         }

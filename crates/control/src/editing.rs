@@ -6,10 +6,11 @@ mod objects;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use penstock_model::alerts::AlertContact;
 use penstock_model::console::{SettingsForm, TaskForm, TaskKind};
-use penstock_model::{Check, EventLevel, Finding, Outcome, Problem, TaskDefinition, TaskState};
+use penstock_model::{Check, EventLevel, Finding, Outcome, Placement, Problem, TaskDefinition, TaskState};
 
-use crate::drafts::field_errors;
+use crate::drafts::require_sound;
 use crate::store::TaskRecord;
 use crate::{Control, Error};
 
@@ -24,11 +25,22 @@ impl Control {
 
     /// Takes the name, and those of `settings` that a started task can change.
     pub async fn set_settings(self: &Arc<Self>, id: &str, name: String, settings: SettingsForm) -> Result<(), Error> {
+        if self.head(id).await?.state == TaskState::Draft {
+            return Err(wrong_state("The task has not started.", "Change its settings in the wizard."));
+        }
+        self.change_settings(id, |old_name, old_settings| (*old_name, *old_settings) = (name, settings)).await
+    }
+
+    /// As [`Self::set_settings`], from those that the task has, and for a draft too.
+    pub async fn change_settings(
+        self: &Arc<Self>,
+        id: &str,
+        edit: impl FnOnce(&mut String, &mut SettingsForm) + Send + 'static,
+    ) -> Result<(), Error> {
         self.change(id, |control, task| async move {
-            if task.state == TaskState::Draft {
-                return Err(wrong_state("The task has not started.", "Change its settings in the wizard."));
-            }
             let (before, mut form) = (&task.form, task.form.clone());
+            let (mut name, mut settings) = (form.connections.name.clone(), form.settings.clone());
+            edit(&mut name, &mut settings);
             form.connections.name = name.trim().into();
             form.settings.set_labels(settings.labels());
             form.settings = SettingsForm {
@@ -42,12 +54,22 @@ impl Control {
                 other_minutes: settings.other_minutes.trim().into(),
                 ..form.settings
             };
+            if form.settings.runs_on != form.runs_on() && form.settings.runs_on != before.settings.runs_on {
+                return Err(Error::field(
+                    "runs_on",
+                    "Only a synchronization or a one-off migration can run on Kubernetes.",
+                ));
+            }
             require_sound(&form)?;
-            control.require_contacts(&form.settings).await?;
+            control.require_means(&form).await?;
             form.settings.typed_throttle.clear();
             let changed = differences(before, &form);
             if changed.is_empty() {
                 return Ok(());
+            }
+            if task.state == TaskState::Draft {
+                control.prechecks.lock().remove(&task.id);
+                return Ok(control.store.put_task(&TaskRecord { form, precheck: None, ..task }).await?);
             }
             if form.settings.shapes_rows_unlike(&before.settings) {
                 control.require_sync(&task.id).await?;
@@ -68,8 +90,22 @@ impl Control {
         .await
     }
 
+    /// Whether this server has what the settings count on.
+    pub(crate) async fn require_means(&self, form: &TaskForm) -> Result<(), Error> {
+        if form.runs_on() == Placement::Kubernetes && self.namespace().is_none() {
+            return Err(Error::field(
+                "runs_on",
+                "This server has no Kubernetes cluster. Let the task run in the server.",
+            ));
+        }
+        self.require_contacts(&form.settings).await
+    }
+
     /// An alert to a contact that does not exist would go unheard.
     pub(crate) async fn require_contacts(&self, settings: &SettingsForm) -> Result<(), Error> {
+        if settings.alerts.contacts.iter().any(|contact| matches!(contact, AlertContact::Inline(_))) {
+            return Err(Error::field("alerts.contacts", "Save the contact first, and give its name here."));
+        }
         let saved = self.contacts().await?;
         let mut names = settings.alerts.contacts.iter().map(|contact| contact.name());
         match names.find(|name| saved.iter().all(|it| it.contact.name != *name)) {
@@ -109,10 +145,6 @@ impl Control {
     }
 }
 
-fn require_sound(form: &TaskForm) -> Result<(), Error> {
-    Error::unless_empty(field_errors(form).into_iter().map(|(_, error)| error).collect())
-}
-
 fn wrong_state(message: &str, remedy: &str) -> Error {
     Problem { code: "wrong-state".into(), message: message.into(), remedy: remedy.into() }.into()
 }
@@ -127,6 +159,7 @@ fn differences(before: &TaskForm, after: &TaskForm) -> Vec<&'static str> {
         ("resource group", old.group != new.group),
         ("tags", old.tags != new.tags),
         ("instance class", old.class != new.class),
+        ("where it runs", old.runs_on != new.runs_on),
         ("retry times", old.retry != new.retry),
         ("ETL script", old.etl != new.etl),
         ("character set", old.charset != new.charset),

@@ -62,6 +62,8 @@ pub enum Error {
     NoSuchRun,
     #[error("There is no such saved connection.")]
     NoSuchConnection,
+    #[error("There is no such contact.")]
+    NoSuchContact,
     #[error("The {0} has changed since the page showed it.")]
     DdlChanged(String),
     #[error("{0:?} does not apply to the task in its present state.")]
@@ -84,47 +86,64 @@ pub enum Error {
     Database(#[from] Problem),
 }
 
+pub(crate) fn problem(code: &str, message: impl Into<String>, remedy: impl Into<String>) -> Problem {
+    Problem { code: code.into(), message: message.into(), remedy: remedy.into() }
+}
+
 impl Error {
-    pub(crate) fn field(field: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn field(field: impl Into<String>, message: impl Into<String>) -> Self {
         Self::Fields(vec![FieldError { field: field.into(), message: message.into() }])
     }
 
     pub(crate) fn unless_empty(errors: Vec<FieldError>) -> Result<(), Self> {
         if errors.is_empty() { Ok(()) } else { Err(Self::Fields(errors)) }
     }
+
+    /// That of its [`Problem`].
+    pub fn code(&self) -> &str {
+        self.code_and_remedy().0
+    }
+
+    fn code_and_remedy(&self) -> (&str, &str) {
+        match self {
+            Self::Database(problem) => (&problem.code, &problem.remedy),
+            Self::NoSuchTask => ("no-such-task", "It may have been deleted. Open the task list."),
+            Self::Fields(_) => ("invalid-settings", "Mend the marked fields."),
+            Self::NotADraft => ("already-started", "Open the task's page, or create another task."),
+            Self::NotStopped => ("not-stopped", "Pause the task first."),
+            Self::NoMapping => ("no-mapping", "MySQL and MariaDB tables keep their own names and types."),
+            Self::NoSuchSchema(_) => {
+                ("no-such-schema", "Write its name as Oracle stores it, usually in capitals, or leave it out.")
+            }
+            Self::NoSuchTable(_) => ("no-such-table", "It may have been dropped or renamed. Look at the list again."),
+            Self::CannotRecopy => ("cannot-recopy", "Create a task that copies this table."),
+            Self::NotStarted => ("not-started", "Complete its setup, and start it."),
+            Self::Verifying => ("verifying", "Let it end, or stop it."),
+            Self::CannotCutOver => ("cannot-cut-over", "Resume the task, and let its copy end."),
+            Self::NotVerified => ("not-verified", "Verify in full first."),
+            Self::WrongKind => ("wrong-kind", "Open the task's page for what it can do."),
+            Self::CannotRunNow => ("cannot-run-now", "Let the run end, or resume the task."),
+            Self::NoSuchRun => ("no-such-run", "Look at the history again."),
+            Self::NoSuchConnection => ("no-such-connection", "It may have been deleted. Look at the list again."),
+            Self::NoSuchContact => ("no-such-contact", "It may have been deleted. Look at the list again."),
+            Self::WrongState(_) => ("wrong-state", "Its state has changed meanwhile. Look at it again."),
+            Self::DdlChanged(_) => ("ddl-changed", "Look at it again, and decide anew."),
+            Self::NoPrecheck => ("precheck-needed", "Run the precheck and let it end."),
+            Self::Blocked(_) => ("precheck-blocks", "Mend the failures, then mend or ignore the alerts."),
+            Self::NotAnAlert(_) => ("not-an-alert", "Only alerts can be ignored. Run the precheck again."),
+            Self::UnreadablePassword(_) | Error::Unsealable => ("stored-password", "Enter the password again."),
+            Self::Store(_) => ("store", "Check that the data directory's disk has room and can be written."),
+            Self::Panicked(_) => ("internal", "Try again, and report this with the server's log."),
+        }
+    }
 }
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        let (code, remedy) = match error {
-            Error::Database(problem) => return problem,
-            Error::NoSuchTask => ("no-such-task", "It may have been deleted. Open the task list."),
-            Error::Fields(_) => ("invalid-settings", "Mend the marked fields."),
-            Error::NotADraft => ("already-started", "Open the task's page, or create another task."),
-            Error::NotStopped => ("not-stopped", "Pause the task first."),
-            Error::NoMapping => ("no-mapping", "MySQL and MariaDB tables keep their own names and types."),
-            Error::NoSuchSchema(_) => {
-                ("no-such-schema", "Write its name as Oracle stores it, usually in capitals, or leave it out.")
-            }
-            Error::NoSuchTable(_) => ("no-such-table", "It may have been dropped or renamed. Look at the list again."),
-            Error::CannotRecopy => ("cannot-recopy", "Create a task that copies this table."),
-            Error::NotStarted => ("not-started", "Complete its setup, and start it."),
-            Error::Verifying => ("verifying", "Let it end, or stop it."),
-            Error::CannotCutOver => ("cannot-cut-over", "Resume the task, and let its copy end."),
-            Error::NotVerified => ("not-verified", "Verify in full first."),
-            Error::WrongKind => ("wrong-kind", "Open the task's page for what it can do."),
-            Error::CannotRunNow => ("cannot-run-now", "Let the run end, or resume the task."),
-            Error::NoSuchRun => ("no-such-run", "Look at the history again."),
-            Error::NoSuchConnection => ("no-such-connection", "It may have been deleted. Look at the list again."),
-            Error::WrongState(_) => ("wrong-state", "Its state has changed meanwhile. Look at it again."),
-            Error::DdlChanged(_) => ("ddl-changed", "Look at it again, and decide anew."),
-            Error::NoPrecheck => ("precheck-needed", "Run the precheck and let it end."),
-            Error::Blocked(_) => ("precheck-blocks", "Mend the failures, then mend or ignore the alerts."),
-            Error::NotAnAlert(_) => ("not-an-alert", "Only alerts can be ignored. Run the precheck again."),
-            Error::UnreadablePassword(_) | Error::Unsealable => ("stored-password", "Enter the password again."),
-            Error::Store(_) => ("store", "Check that the data directory's disk has room and can be written."),
-            Error::Panicked(_) => ("internal", "Try again, and report this with the server's log."),
-        };
+        if let Error::Database(problem) = error {
+            return problem;
+        }
+        let (code, remedy) = error.code_and_remedy();
         Self { code: code.into(), message: error.to_string(), remedy: remedy.into() }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod alerts;
+mod api_preview;
 mod assessments;
 mod connections;
 mod control;
@@ -11,6 +12,7 @@ pub mod cutover;
 mod data_dir;
 mod decisions;
 mod drafts;
+pub mod dts;
 mod editing;
 mod error;
 pub mod job;
@@ -34,6 +36,7 @@ mod transfer;
 pub mod trials;
 mod vault;
 mod verifications;
+pub mod workloads;
 
 pub use control::{Control, log_event};
 pub use error::{Error, OpenError};

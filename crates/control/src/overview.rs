@@ -60,7 +60,7 @@ impl Control {
         if let Some(progress) = run.as_ref().and_then(Run::progress) {
             return Ok(progress);
         }
-        let live = run.map(|run| run.handle.progress()).unwrap_or_default();
+        let live = run.map(|run| run.live()).unwrap_or_default();
         let Progress {
             stage, tables, backlog_bytes, needed_logs, values_rounded, ddl, refused_row, rows_skipped, ..
         } = self.store.progress(id).await?;
@@ -84,7 +84,7 @@ fn mentions(TableProgress { database, table, renamed, .. }: &TableProgress, sear
     format!("{database}.{table}\n{}", renamed.as_deref().unwrap_or_default()).to_lowercase().contains(search)
 }
 
-fn summarize(
+pub(crate) fn summarize(
     runs: Option<RunsSummary>,
     groups_behind: Vec<String>,
     task: TaskHead,
@@ -115,6 +115,9 @@ fn summarize(
         kind,
         runs,
         groups_behind,
+        runs_on: task.form.runs_on(),
+        pod: run.and_then(|run| run.notes().pod.clone()),
+        created_at_ms: task.created_at_ms,
         environment: settings.environment,
         group: settings.group.clone(),
         tags: settings.tags.clone(),

@@ -7,7 +7,7 @@ use penstock_model::{Check, EventLevel, Finding, Outcome, Problem};
 use tokio::sync::{MutexGuard, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::drafts::field_errors;
+use crate::drafts::require_sound;
 use crate::store::TaskRecord;
 use crate::{Control, Error, job, now_ms, runtime, tracking};
 
@@ -28,7 +28,7 @@ impl Control {
     pub async fn start_precheck(self: &Arc<Self>, id: &str) -> Result<(), Error> {
         self.change(id, |control, mut task| async move {
             task.require_draft()?;
-            Error::unless_empty(field_errors(&task.form).into_iter().map(|(_, error)| error).collect())?;
+            require_sound(&task.form)?;
             let planned = match task.form.kind {
                 TaskKind::Job => job::planned_checks(),
                 TaskKind::Tracking => tracking::planned_checks(&control.definition(&task)?),
@@ -44,6 +44,12 @@ impl Control {
             Ok(())
         })
         .await
+    }
+
+    /// Returns once the precheck that is under way has been stored, or called off.
+    pub(crate) async fn precheck_ended(&self, id: &str) {
+        let Some(mut report) = self.prechecks.lock().get(id).map(|live| live.report.subscribe()) else { return };
+        while report.changed().await.is_ok() {}
     }
 
     async fn run_precheck(self: Arc<Self>, task: TaskRecord, report: watch::Sender<PrecheckReport>) {
@@ -85,6 +91,7 @@ impl Control {
     /// guard is held.
     pub(crate) async fn clear_for_start(&self, task: &mut TaskRecord) -> Result<MutexGuard<'_, ()>, Error> {
         let mut report = task.precheck.clone().ok_or(Error::NoPrecheck)?;
+        self.require_means(&task.form).await?;
         let starting = self.starting.lock().await;
         match task.form.kind {
             TaskKind::Job => {}

@@ -33,6 +33,9 @@ pub(crate) struct Inherited {
 pub(crate) struct Notes {
     pub copy_pace: CopyPace,
     pub connection_retry: Option<RetryTime>,
+    /// What a workload has last reported, and from which pod.
+    pub reported: Option<Progress>,
+    pub pod: Option<String>,
 }
 
 impl Run {
@@ -46,9 +49,14 @@ impl Run {
         }
     }
 
+    /// This run's own progress, wherever it runs.
+    pub fn live(&self) -> Progress {
+        self.notes().reported.clone().unwrap_or_else(|| self.handle.progress())
+    }
+
     /// `None` while a resumed run has yet to read its checkpoints, and so knows less than the store.
     pub fn progress(&self) -> Option<Progress> {
-        let (mut progress, inherited) = (self.handle.progress(), self.inherited.get()?);
+        let (mut progress, inherited) = (self.live(), self.inherited.get()?);
         progress.needed_logs = progress.needed_logs.or_else(|| inherited.needed_logs.clone());
         progress.values_rounded += inherited.values_rounded;
         let has_ddl = !progress.ddl.items.is_empty();

@@ -19,7 +19,7 @@ use penstock_engine::Round;
 use penstock_model::{EventLevel, Problem, RunOutcome, RunRecord, Tally, TaskDefinition};
 pub use timetable::Timetable;
 
-use crate::access::problem;
+use crate::error::problem;
 use crate::runtime::{self, Ending, Handle};
 
 const TALLY_SAVED_EVERY: Duration = Duration::from_secs(5);

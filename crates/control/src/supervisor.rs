@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use penstock_model::console::{Command, Reading, TaskKind};
-use penstock_model::{EventLevel, Problem, Progress, TaskEvent, TaskState};
+use penstock_model::{EventLevel, Placement, Problem, Progress, TaskEvent, TaskState};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::MissedTickBehavior;
 
@@ -41,6 +41,7 @@ impl Control {
 
     /// Stops every run and leaves its state as it is, for the next server.
     pub async fn shut_down(&self) {
+        self.closing.cancel();
         self.prechecks.lock().clear();
         self.verifications.lock().values().for_each(|verifying| verifying.stop.cancel());
         let runs: Vec<Run> = self.runs.lock().values().cloned().collect();
@@ -93,6 +94,9 @@ impl Control {
                     control.launch(&task, state);
                 }
             }
+            if command == Command::Pause {
+                control.require_no_workload(&task).await?;
+            }
             Ok(())
         })
         .await
@@ -112,6 +116,10 @@ impl Control {
             tracing::info!(task = task.id, "Deleted.");
             if task.state == TaskState::Draft || matches!(task.form.kind, TaskKind::Job | TaskKind::Tracking) {
                 return Ok(runtime::remove_folder(&task.id, control.data_dir.path()).await.err());
+            }
+            // A pod that found no checkpoint would begin the task anew.
+            if let Err(problem) = control.require_no_workload(&task).await {
+                return Ok(Some(problem));
             }
             Ok(control.forget(&task).await.err())
         })
@@ -174,6 +182,9 @@ impl Control {
             return self.supervise(task.id.clone(), handle, events, false, work);
         } else if task.form.kind == TaskKind::Tracking {
             let work = self.clone().do_tracking(task.id.clone(), handle.clone());
+            return self.supervise(task.id.clone(), handle, events, false, work);
+        } else if task.form.runs_on() == Placement::Kubernetes && state != TaskState::Finished {
+            let work = self.clone().do_workload(task.id.clone());
             return self.supervise(task.id.clone(), handle, events, false, work);
         }
         let (definition, data_dir, steered) = (self.definition(task), self.data_dir.path().to_owned(), handle.clone());

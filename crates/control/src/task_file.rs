@@ -1,18 +1,24 @@
-//! Reads a task file, and fills in `${VARIABLE}` in its two URLs.
+//! Reads and writes a task file.
 
 #[cfg(test)]
 mod fuzz;
+mod reading;
+mod schema;
+mod urls;
 
-use std::env::{self, VarError};
-use std::fmt;
+use std::env;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use penstock_model::{Endpoint, EndpointError, FieldError, Phase, Secret, Subscription, TaskDefinition};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, IntoDeserializer, MapAccess, Visitor};
+use penstock_model::{Endpoint, FieldError, TaskDefinition};
+use serde::de::{Deserializer, IgnoredAny};
+
+use self::reading::{Subscribed, TaskVisitor};
+pub use self::schema::{describe, in_plain_words, schema};
+use self::urls::Variables;
+pub use self::urls::{UrlError, endpoint};
+pub(crate) use self::urls::{datasource, filled_secret, given_url};
 
 pub const MAX_BYTES: u64 = 8 << 20;
 const URL_FIELDS: [&str; 2] = ["source", "destination"];
@@ -49,9 +55,8 @@ impl Mistake {
         if !error.inner().is_data() {
             return Self(format!("{path}: expected one of its choices, in quotes, at line {line}"));
         }
-        let in_plain_words = |text: String, rust| text.replace(rust, "expected a whole number");
-        let mut text =
-            ["expected u32", "expected u64", "expected usize"].into_iter().fold(error.to_string(), in_plain_words);
+        let plainly = |text: String, rust| text.replace(rust, "expected a whole number");
+        let mut text = ["expected u32", "expected u64", "expected usize"].into_iter().fold(error.to_string(), plainly);
         // The advice on URLs has a sample account, which is to stay.
         let is_about_a_url = URL_FIELDS.contains(&path.as_str());
         if let (false, Some(scheme), Some(at)) = (is_about_a_url, text.find("://"), text.rfind('@'))
@@ -63,27 +68,6 @@ impl Mistake {
     }
 }
 
-/// No message repeats a variable's value, or text of the URL that is not plainly a variable's name.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum UrlError {
-    #[error("the environment variable {0} is not set; set it, or write the value in the file")]
-    Unset(String),
-    #[error("the environment variable {0} is not UTF-8 text")]
-    NotUtf8(String),
-    #[error("${{ must begin a variable such as ${{PASSWORD}}; in a password, write $ as %24")]
-    BadVariable,
-    #[error(
-        "write an Oracle source as oracle://user:password@host:1521/SERVICE_NAME or \
-         oracle://user:password@host:1521?sid=SID; in the user and the password, write # as %23 (C%23%23SYNC), / as \
-         %2F and ? as %3F"
-    )]
-    NotOracleUrl,
-    #[error(transparent)]
-    Endpoint(#[from] EndpointError),
-}
-
-type Variables<'a> = &'a dyn Fn(&str) -> Result<String, VarError>;
-
 /// `None` if the file is larger.
 pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
@@ -94,23 +78,6 @@ pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>
 pub fn read(path: &Path) -> Result<TaskDefinition, TaskFileError> {
     let bytes = read_at_most(path, MAX_BYTES)?.ok_or(TaskFileError::TooLarge)?;
     parse(&String::from_utf8(bytes)?, &|name| env::var(name))
-}
-
-/// A URL as a task file may have it, with variables.
-pub fn endpoint(url: &str) -> Result<Endpoint, UrlError> {
-    Ok(expand(url, &|name| env::var(name))?.parse()?)
-}
-
-/// As [`endpoint`], but a MySQL URL may end in a database.
-pub(crate) fn datasource(url: &str) -> Result<(Endpoint, Option<String>), UrlError> {
-    let (url, mut database) = (filled(url, &|name| env::var(name))?, None);
-    let Ok(mut parts) = url::Url::parse(&url) else { return Ok((checked(url)?.parse()?, None)) };
-    if parts.scheme() != "oracle" && !parts.path().contains('@') {
-        let name = percent_encoding::percent_decode_str(parts.path().trim_matches('/')).decode_utf8_lossy();
-        database = Some(name.into_owned()).filter(|name| !name.is_empty());
-        parts.set_path("");
-    }
-    Ok((checked(parts.into())?.parse()?, database))
 }
 
 /// The task as a file, with a variable in place of each password.
@@ -147,170 +114,12 @@ pub(crate) fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, 
     if errors.is_empty() { Ok(task) } else { Err(TaskFileError::Fields(errors)) }
 }
 
-fn expand(template: &str, variables: Variables) -> Result<String, UrlError> {
-    checked(filled(template, variables)?)
-}
-
-/// The text before the first variable, its value, and the text after it.
-fn first_variable<'a>(text: &'a str, variables: Variables) -> Result<Option<(&'a str, String, &'a str)>, UrlError> {
-    let Some((literal, variable)) = text.split_once("${") else { return Ok(None) };
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let (name, after) = variable.split_once('}').filter(|(name, _)| is_name(name)).ok_or(UrlError::BadVariable)?;
-    let value = variables(name).map_err(|error| match error {
-        VarError::NotPresent => UrlError::Unset(name.into()),
-        VarError::NotUnicode(_) => UrlError::NotUtf8(name.into()),
-    })?;
-    Ok(Some((literal, value, after)))
-}
-
-/// For a secret that is no part of a URL, so that nothing is encoded.
-pub(crate) fn filled_secret(mut rest: &str, variables: Variables) -> Result<String, UrlError> {
-    let mut secret = String::new();
-    while let Some((literal, value, after)) = first_variable(rest, variables)? {
-        (secret, rest) = (secret + literal + &value, after);
-    }
-    Ok(secret + rest)
-}
-
-/// A value may hold any character in the user, the password or an option, because there it is percent-encoded.
-/// Elsewhere it stands as it is, so that a variable can hold `host:port` or the whole URL.
-fn filled(template: &str, variables: Variables) -> Result<String, UrlError> {
-    let (mut url, mut rest, mut in_options) = (String::new(), template, false);
-    while let Some((literal, value, after)) = first_variable(rest, variables)? {
-        url.push_str(literal);
-        in_options |= literal.contains('?');
-        let in_account = after.split('?').next().is_some_and(|before_options| before_options.contains('@'));
-        if in_account || in_options {
-            url.extend(utf8_percent_encode(&value, NON_ALPHANUMERIC));
-        } else {
-            url.push_str(&value);
-        }
-        rest = after;
-    }
-    Ok(url + rest)
-}
-
-fn checked(url: String) -> Result<String, UrlError> {
-    use EndpointError::{Malformed, NoUser, UnknownScheme};
-    match url.parse::<Endpoint>() {
-        Err(Malformed(_) | NoUser | UnknownScheme) if is_meant_for_oracle(&url) => Err(UrlError::NotOracleUrl),
-        Err(error) => Err(error.into()),
-        Ok(_) => Ok(url),
-    }
-}
-
-/// Ours, JDBC's, or SQL*Plus's `user/password@host`.
-fn is_meant_for_oracle(url: &str) -> bool {
-    let url = url.trim().to_lowercase();
-    let is_sql_plus = !url.contains("://") && url.split_once('@').is_some_and(|(account, _)| account.contains('/'));
-    url.starts_with("oracle:") || url.starts_with("jdbc:oracle:") || is_sql_plus
-}
-
-/// Expands the URLs while the task is parsed, so that every error keeps its field and its line.
-struct TaskVisitor<'a>(Variables<'a>);
-
-impl<'de> Visitor<'de> for TaskVisitor<'_> {
-    type Value = TaskDefinition;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object with name, source, destination and objects")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<TaskDefinition, A::Error> {
-        let mut fields =
-            TaskFields { fields, variables: self.0, key: String::new(), has_phases: false, subscription: None };
-        let mut task = TaskDefinition::deserialize(MapAccessDeserializer::new(&mut fields))?;
-        if task.method.is_some() && !fields.has_phases {
-            task.phases = Phase::WITHOUT_STREAM.into();
-        }
-        task.subscription = fields.subscription;
-        if task.subscription.is_some() && !fields.has_phases {
-            task.phases = vec![Phase::Incremental];
-        }
-        Ok(task)
-    }
-}
-
-struct TaskFields<'a, A> {
-    fields: A,
-    variables: Variables<'a>,
-    key: String,
-    has_phases: bool,
-    subscription: Option<Subscription>,
-}
-
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for TaskFields<'_, A> {
-    type Error = A::Error;
-
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
-        let Some(key) = self.fields.next_key::<String>()? else { return Ok(None) };
-        self.has_phases |= key == "phases";
-        self.key.clone_from(&key);
-        seed.deserialize(key.into_deserializer()).map(Some)
-    }
-
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
-        if self.key == "destination" {
-            let url;
-            (url, self.subscription) = self.fields.next_value_seed(DestinationSeed(self.variables))?;
-            seed.deserialize(url.into_deserializer())
-        } else if self.key == "source" {
-            seed.deserialize(self.fields.next_value_seed(UrlSeed(self.variables))?.into_deserializer())
-        } else {
-            self.fields.next_value_seed(seed)
-        }
-    }
-}
-
-struct UrlSeed<'a>(Variables<'a>);
-
-impl<'de> DeserializeSeed<'de> for UrlSeed<'_> {
-    type Value = String;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
-        expand(&String::deserialize(deserializer)?, self.0).map_err(de::Error::custom)
-    }
-}
-
-#[derive(serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Subscribed {
-    subscription: Subscription,
-}
-
-struct DestinationSeed<'a>(Variables<'a>);
-
-impl<'de> DeserializeSeed<'de> for DestinationSeed<'_> {
-    type Value = (String, Option<Subscription>);
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for DestinationSeed<'_> {
-    type Value = (String, Option<Subscription>);
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a URL in quotes, or an object with a subscription")
-    }
-
-    fn visit_str<E: de::Error>(self, url: &str) -> Result<Self::Value, E> {
-        Ok((expand(url, self.0).map_err(E::custom)?, None))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
-        let Subscribed { mut subscription } = Subscribed::deserialize(MapAccessDeserializer::new(fields))?;
-        for group in &mut subscription.groups {
-            let refused = |cause| de::Error::custom(format_args!("the password of group {}: {cause}", group.id));
-            group.password = Secret::new(filled_secret(group.password.expose(), self.0).map_err(refused)?);
-        }
-        Ok((Endpoint::nowhere().to_string(), Some(subscription)))
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::env::VarError;
+
+    use penstock_model::Phase;
+
     use super::*;
 
     const AWKWARD: &str = "p@ss/w:rd?#%41 ${X}\"\\é\n";

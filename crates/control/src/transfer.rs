@@ -1,14 +1,19 @@
 //! Cloning a task, and its way to and from a task file.
 
-use penstock_model::console::{JobForm, TaskForm, TaskKind, WizardStep};
+use std::sync::Arc;
+
+use penstock_model::console::{ConnectionsForm, JobForm, PasswordInput, ScheduleForm, TaskForm, TaskKind, WizardStep};
 use penstock_model::{EventLevel, Secret, TaskDefinition};
 use serde_json::Value;
 
+use crate::drafts::require_sound;
 use crate::store::TaskRecord;
 use crate::task_file::{self, TaskFileError};
 use crate::{Control, Error, job};
 
 const FILE_FIELD: &str = "file";
+/// Stands for the value of a variable while the file is read.
+const UNKNOWN: &str = "value-of-a-variable";
 /// Leaves room for the suffix within the limit of a name.
 const CLONED_NAME_CHARS: usize = 120;
 
@@ -31,29 +36,95 @@ impl Control {
         if job::is_script(text) {
             return self.import_job(text).await;
         }
-        self.draft_from(read_without_environment(text)?, "Imported from a task file.").await
+        let task = read_without_environment(text).map_err(|error| match error {
+            Error::Fields(errors) if errors.iter().any(|error| error.field != FILE_FIELD) => {
+                refused(TaskFileError::Fields(errors))
+            }
+            other => other,
+        })?;
+        self.draft_from(task, "Imported from a task file.").await
+    }
+
+    /// As [`Self::import_task`], for a program: what the wizard would have the user mend is refused at once.
+    pub async fn create_task(&self, text: &str) -> Result<String, Error> {
+        let task = read_without_environment(text)?;
+        self.require_fit_for_console(&task).await?;
+        self.draft_from(task, "Created through the API.").await
+    }
+
+    /// Gives a draft all the settings of a task file. A password that is a variable stays as it is.
+    pub async fn define_task(self: &Arc<Self>, id: &str, text: &str) -> Result<(), Error> {
+        self.redefine(id, read_without_environment(text)?).await
+    }
+
+    /// An empty password stays as it is, if its account does.
+    pub(crate) async fn redefine(self: &Arc<Self>, id: &str, wanted: TaskDefinition) -> Result<(), Error> {
+        self.change(id, |control, mut task| async move {
+            task.require_draft()?;
+            control.require_fit_for_console(&wanted).await?;
+            control.prechecks.lock().remove(&task.id);
+            control.forget_assessment(&task.id);
+            (task.precheck, task.ignored, task.reached) = (None, Vec::new(), WizardStep::Precheck);
+            control.store_definition(&mut task, wanted).await?;
+            control.note(&task.id, EventLevel::Info, "Defined through the API.").await;
+            Ok(())
+        })
+        .await
+    }
+
+    pub(crate) async fn require_fit_for_console(&self, task: &TaskDefinition) -> Result<(), Error> {
+        let form = TaskForm::of(task.clone());
+        require_sound(&form)?;
+        self.require_means(&form).await
+    }
+
+    async fn store_definition(&self, task: &mut TaskRecord, wanted: TaskDefinition) -> Result<(), Error> {
+        let groups = wanted.subscription.as_ref().map(|it| it.groups.clone()).unwrap_or_default();
+        let mut form = TaskForm::of(wanted);
+        form.forget_its_past();
+        let mut connections = std::mem::replace(&mut form.connections, task.form.connections.clone());
+        let ConnectionsForm { source, destination, .. } = &form.connections;
+        for (new, old) in [(&mut connections.source, source), (&mut connections.destination, destination)] {
+            if new.password == PasswordInput::default() && new.account() == old.account() {
+                new.password = old.password.clone();
+            }
+        }
+        task.form = form;
+        self.set_connections(task, connections).await?;
+        self.store.put_task(task).await?;
+        self.set_groups_of_file(&task.id, groups).await
     }
 
     async fn import_job(&self, text: &str) -> Result<String, Error> {
         let mut task = self.task(&self.create_draft().await?).await?;
         task.set_kind(TaskKind::Job);
-        let script = Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
-        task.form.job = self.storable_job(&task.id, JobForm { script, ..JobForm::default() }).await?;
+        task.form.job = self.storable_job(&task.id, JobForm::of_script(text, String::new())).await?;
         self.store.put_task(&task).await?;
         self.note(&task.id, EventLevel::Info, "Imported from a job's script.").await;
         Ok(task.id)
     }
 
-    pub(crate) async fn draft_from(&self, task: TaskDefinition, origin: &str) -> Result<String, Error> {
-        let groups = task.subscription.as_ref().map(|it| it.groups.clone()).unwrap_or_default();
-        let mut form = TaskForm::of(task);
-        let connections = std::mem::take(&mut form.connections);
-        let mut task = draft_of(form);
-        self.set_connections(&mut task, connections).await?;
+    /// Returns the id of a draft, unless the job or its schedule is faulty.
+    pub async fn create_job(&self, name: String, job: JobForm, schedule: ScheduleForm) -> Result<String, Error> {
+        let mut task = TaskRecord::draft(TaskForm { schedule, ..TaskForm::default() });
+        task.set_kind(TaskKind::Job);
+        task.form.connections.name = name;
+        require_sound(&task.form)?;
+        // A job is read in its task's time zone.
         self.store.put_task(&task).await?;
-        for group in &groups {
-            self.store_group(&task.id, group).await?;
+        if let Err(error) = self.require_sound_job(&task.id, &job).await {
+            self.store.delete_task(&task.id).await?;
+            return Err(error);
         }
+        task.form.job = self.storable_job(&task.id, job).await?;
+        self.store.put_task(&task).await?;
+        self.note(&task.id, EventLevel::Info, "Created through the API.").await;
+        Ok(task.id)
+    }
+
+    pub(crate) async fn draft_from(&self, task: TaskDefinition, origin: &str) -> Result<String, Error> {
+        let (wanted, mut task) = (task, TaskRecord::draft(TaskForm::default()));
+        self.store_definition(&mut task, wanted).await?;
         self.note(&task.id, EventLevel::Info, origin).await;
         Ok(task.id)
     }
@@ -77,6 +148,10 @@ impl Control {
     }
 }
 
+fn refused(cause: TaskFileError) -> Error {
+    Error::field(FILE_FIELD, format!("The file {cause}"))
+}
+
 fn draft_of(mut form: TaskForm) -> TaskRecord {
     form.forget_its_past();
     TaskRecord::draft(form)
@@ -84,7 +159,6 @@ fn draft_of(mut form: TaskForm) -> TaskRecord {
 
 /// The server's environment is not the user's to read, so a password that is a variable is left to be typed.
 fn read_without_environment(text: &str) -> Result<TaskDefinition, Error> {
-    let refused = |cause: TaskFileError| Error::field(FILE_FIELD, format!("The file {cause}"));
     if text.len() as u64 > task_file::MAX_BYTES {
         return Err(refused(TaskFileError::TooLarge));
     }
@@ -98,8 +172,15 @@ fn read_without_environment(text: &str) -> Result<TaskDefinition, Error> {
                       stay a variable.";
         return Err(Error::field(FILE_FIELD, format!("The URL of the {side} has a variable. {advice}")));
     }
-    // A consumer group whose password is a variable admits nobody until it is given one.
-    let mut task = task_file::parse(text, &|_| Ok(uuid::Uuid::new_v4().to_string())).map_err(refused)?;
+    let mut task = task_file::parse(text, &|_| Ok(UNKNOWN.into())).map_err(|cause| match cause {
+        TaskFileError::Fields(errors) => Error::Fields(errors),
+        other => refused(other),
+    })?;
+    for group in task.subscription.iter_mut().flat_map(|it| &mut it.groups) {
+        if group.password.expose().contains(UNKNOWN) {
+            group.password = Secret::default();
+        }
+    }
     for (side, endpoint) in [("source", &mut task.source), ("destination", &mut task.destination)] {
         if url(side).contains("${") {
             endpoint.password = Secret::default();

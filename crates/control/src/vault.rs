@@ -6,7 +6,9 @@ use std::path::Path;
 
 use chacha20poly1305::aead::{Aead, AeadCore, KeyInit, OsRng, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use hmac::{Hmac, Mac};
 use penstock_model::Secret;
+use sha2::Sha256;
 use tempfile::NamedTempFile;
 
 use crate::{Error, OpenError};
@@ -19,7 +21,10 @@ const NONCE_BYTES: usize = 24;
 #[sqlx(transparent)]
 pub(crate) struct Sealed(Vec<u8>);
 
-pub(crate) struct Vault(XChaCha20Poly1305);
+pub(crate) struct Vault {
+    cipher: XChaCha20Poly1305,
+    keyed: Hmac<Sha256>,
+}
 
 impl Vault {
     pub fn open(data_dir: &Path) -> Result<Self, OpenError> {
@@ -29,13 +34,20 @@ impl Vault {
             read => read,
         };
         let key = key.map_err(OpenError::io(&path))?;
-        XChaCha20Poly1305::new_from_slice(&key).map(Self).map_err(|_| OpenError::DamagedKey(path))
+        let keyed = <Hmac<Sha256> as hmac::KeyInit>::new_from_slice(&key).ok();
+        let both = XChaCha20Poly1305::new_from_slice(&key).ok().zip(keyed);
+        both.map(|(cipher, keyed)| Self { cipher, keyed }).ok_or(OpenError::DamagedKey(path))
+    }
+
+    /// 64 hex digits that only this data directory can work out from `text`, and that tell nothing of it.
+    pub fn derive(&self, text: &str) -> String {
+        hex::encode(self.keyed.clone().chain_update(text).finalize().into_bytes())
     }
 
     pub fn seal(&self, password: &str, account: &str) -> Result<Sealed, Error> {
         let nonce = XChaCha20Poly1305::generate_nonce(&mut OsRng);
         let payload = Payload { msg: password.as_bytes(), aad: account.as_bytes() };
-        let ciphertext = self.0.encrypt(&nonce, payload).map_err(|_| Error::Unsealable)?;
+        let ciphertext = self.cipher.encrypt(&nonce, payload).map_err(|_| Error::Unsealable)?;
         Ok(Sealed([&[FORMAT], &nonce[..], &ciphertext].concat()))
     }
 
@@ -45,7 +57,7 @@ impl Vault {
         let decrypt = || {
             let (nonce, ciphertext) = bytes.strip_prefix(&[FORMAT])?.split_first_chunk::<NONCE_BYTES>()?;
             let payload = Payload { msg: ciphertext, aad: account.as_bytes() };
-            String::from_utf8(self.0.decrypt(&XNonce::from(*nonce), payload).ok()?).ok()
+            String::from_utf8(self.cipher.decrypt(&XNonce::from(*nonce), payload).ok()?).ok()
         };
         decrypt().map(Secret::new).ok_or_else(|| Error::UnreadablePassword(account.into()))
     }

@@ -5,6 +5,7 @@ mod contact;
 use std::fmt;
 
 pub use contact::{Contact, ContactKind, MailTls};
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -14,7 +15,7 @@ use crate::FieldError;
 const MAX_CONTACTS: usize = 20;
 
 /// Without contacts, nothing is watched.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"contacts\": [], \"lag_seconds\": 300}")]
 pub struct AlertSettings {
     pub contacts: Vec<AlertContact>,
@@ -81,7 +82,8 @@ impl AlertSettings {
 }
 
 /// Either kind is serialized as its name alone, so that no stored form, page or export can hold a secret.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(untagged)]
 pub enum AlertContact {
     /// One of the console's contacts.
     Saved(String),

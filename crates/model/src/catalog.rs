@@ -1,8 +1,9 @@
 //! What the wizard shows of a server before there is a task.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ServerSummary {
     /// Product and version, such as `MariaDB 10.11.6`.
     pub product: String,
@@ -19,13 +20,13 @@ impl ServerSummary {
 }
 
 /// Sizes are the server's estimates.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DatabaseSummary {
     pub name: String,
     pub tables: Vec<TableSummary>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TableSummary {
     pub name: String,
     pub rows: u64,

@@ -1,5 +1,6 @@
 //! The end of a task: what it has handed over, and the way back.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -8,7 +9,7 @@ use crate::{
 };
 
 /// A place in one server's binlog.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"file\": \"binlog.000007\", \"offset\": 4}")]
 pub struct BinlogPosition {
     pub file: String,
@@ -25,7 +26,7 @@ impl std::fmt::Display for BinlogPosition {
 }
 
 /// What a task has done to leave the destination to its applications. Tables have the destination's names.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Handover {
     /// `None` until all of it has been done.
@@ -44,7 +45,7 @@ pub struct Handover {
 }
 
 /// A verification, without its tables.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Checked {
     pub verdict: Verdict,
     pub ended_at_ms: i64,
@@ -65,7 +66,7 @@ impl From<&Verification> for Checked {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CutoverChecks {
     pub full: Checked,
     /// Of the rows that have changed since the full one began.
@@ -76,7 +77,7 @@ pub struct CutoverChecks {
     pub written_late: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CutoverReport {
     pub task: String,
     /// `None` for a task that was finished without a guided cutover.

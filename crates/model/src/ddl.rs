@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// In the order in which they are tried, when nothing else decides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ObjectKind {
     Function,
@@ -26,7 +27,7 @@ impl ObjectKind {
 }
 
 /// Something that cannot be translated faithfully.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Obstacle {
     /// The construct and why, such as `BULK COLLECT has no equal`.
     pub construct: String,
@@ -43,7 +44,7 @@ impl fmt::Display for Obstacle {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DdlState {
     #[default]
@@ -58,7 +59,7 @@ pub enum DdlState {
     Skipped,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct DdlItem {
     /// What a [`DdlDecision`] names: `table shop.orders` or `view shop.totals` by the destination's names, or
@@ -79,7 +80,7 @@ pub struct DdlItem {
 }
 
 /// With neither `sql` nor `skip` it is invalid.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"id\": \"view shop.totals\", \"skip\": true}")]
 pub struct DdlDecision {
     pub id: String,
@@ -100,7 +101,7 @@ impl DdlDecision {
 }
 
 /// An object of a kind that no task carries.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct LeftBehind {
     /// Such as `package` or `event`.
     pub kind: String,
@@ -109,7 +110,7 @@ pub struct LeftBehind {
 }
 
 /// What a task would do to the destination's schema.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Assessment {
     /// The tables, and then the other objects in the order of their creation.
     pub items: Vec<DdlItem>,
@@ -117,7 +118,7 @@ pub struct Assessment {
 }
 
 /// The views, routines and triggers of a running task.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct DdlProgress {
     pub created: u64,

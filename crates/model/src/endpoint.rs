@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
@@ -29,7 +30,7 @@ impl fmt::Debug for Secret {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DatabaseKind {
     /// The whole family; the dialect comes from the server's version.
@@ -64,7 +65,7 @@ impl DatabaseKind {
 }
 
 /// Which of an Oracle listener's databases is meant.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Instance {
     /// "Non-RAC instance".
@@ -80,7 +81,7 @@ impl Instance {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum OracleDriver {
     /// The thin driver, and Instant Client for a server that it cannot serve.
@@ -90,7 +91,7 @@ pub enum OracleDriver {
 }
 
 /// Named as the `mysql` client's `--ssl-mode` names them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum TlsMode {
     Disabled,
@@ -122,7 +123,7 @@ impl TlsMode {
 }
 
 /// Paths name PEM files on the machine that runs Penstock.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Tls {
     pub mode: TlsMode,
     pub ca_file: Option<String>,
@@ -131,8 +132,12 @@ pub struct Tls {
 }
 
 /// Read from a URL. It is written (`Display`, `Serialize`) as that URL without the password.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(
+    with = "String",
+    description = "A URL: mysql://user:password@host:3306, or oracle://user:password@host:1521/SERVICE"
+)]
 pub struct Endpoint {
     pub kind: DatabaseKind,
     /// A name or an address; IPv6 without brackets.

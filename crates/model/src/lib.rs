@@ -39,7 +39,7 @@ pub use status::{DdlOutcome, EventLevel, Progress, Retry, Stage, TableProgress, 
 pub use subscription::{
     ConsumerGroup, GroupStatus, RecordFormat, RecordLine, RecordRange, ServerTls, Standing, Subscription, TopicStatus,
 };
-pub use task::{Consistency, Environment, ExistingTables, Phase, RetrySettings, TaskDefinition, Tuning};
+pub use task::{Consistency, Environment, ExistingTables, Phase, Placement, RetrySettings, TaskDefinition, Tuning};
 pub use throttle::{ClassLimits, Hours, InstanceClass, Throttle};
 pub use validation::FieldError;
 pub use verification::{RowDifference, TableVerdict, Verdict, Verification};

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Not;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"database\": \"shop\"}")]
 pub struct DatabaseSelection {
     pub database: String,
@@ -48,7 +49,7 @@ impl DatabaseSelection {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"name\": \"orders\"}")]
 pub struct TableSelection {
     pub name: String,
@@ -84,7 +85,7 @@ impl TableSelection {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"name\": \"total\"}")]
 pub struct ColumnSelection {
     pub name: String,
@@ -92,7 +93,7 @@ pub struct ColumnSelection {
     pub rename: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Operation {
     Insert,
@@ -105,7 +106,7 @@ impl Operation {
 }
 
 /// `Alter` includes CREATE INDEX and DROP INDEX.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DdlOperation {
     Create,
@@ -120,7 +121,7 @@ impl DdlOperation {
 }
 
 /// The column of merged tables, which holds `label/database.table` of each row's source.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"label\": \"east\"}")]
 pub struct MergeSettings {
     pub column: String,
@@ -136,7 +137,7 @@ impl Default for MergeSettings {
 }
 
 /// Has a table copied again, once for each value of `round`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with \"database\", \"table\" and \"round\"")]
 pub struct Recopy {
     pub database: String,

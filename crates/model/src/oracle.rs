@@ -1,8 +1,9 @@
 //! The settings of a task whose source is Oracle, and what its tables become.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"name_case\": \"lower\"}")]
 pub struct OracleSettings {
     pub name_case: NameCase,
@@ -28,7 +29,7 @@ impl OracleSettings {
 }
 
 /// The letter case of database, table, column and key names at the destination.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum NameCase {
     #[default]
@@ -50,7 +51,7 @@ impl NameCase {
 }
 
 /// A column, by the source's names, and what it becomes in place of its usual type.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with \"database\", \"table\", \"column\" and \"type\"")]
 pub struct ColumnOverride {
     pub database: String,
@@ -65,7 +66,7 @@ pub struct ColumnOverride {
 }
 
 /// Transactions that commit after this arrive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase", expecting = "{\"scn\": 4711} or {\"time\": \"2031-05-09T14:00:00+08:00\"}")]
 pub enum StartPoint {
     Scn(u64),
@@ -73,7 +74,7 @@ pub enum StartPoint {
 }
 
 /// What a source table becomes, as it is shown before the start.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TableMapping {
     pub database: String,
     pub table: String,
@@ -87,7 +88,7 @@ pub struct TableMapping {
     pub fault: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ColumnMapping {
     pub name: String,
     pub source_type: String,
@@ -105,7 +106,7 @@ pub struct ColumnMapping {
 }
 
 /// The oldest redo that capture may still need. Anything older can be deleted.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct NeededLogs {
     pub scn: u64,
     /// Each thread's number, and the sequence that holds the SCN.

@@ -1,10 +1,11 @@
 //! How the tables that a task creates are spread over the data nodes of a PolarDB-X destination.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{DatabaseSelection, TableSelection};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"tables\": []}")]
 pub struct PolardbxSettings {
     /// Tables that are not listed are partitioned by their primary key.
@@ -25,7 +26,7 @@ impl PolardbxSettings {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with \"database\", \"table\" and \"distribution\"")]
 pub struct TableDistribution {
     pub database: String,
@@ -55,7 +56,7 @@ impl TableDistribution {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Distribution {
     /// On one data node.

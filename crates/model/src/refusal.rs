@@ -1,9 +1,10 @@
 //! Rows that the destination refuses, and the user's choice to go on without them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// By the source's names.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RefusedRow {
     pub database: String,
     pub table: String,
@@ -13,7 +14,7 @@ pub struct RefusedRow {
 }
 
 /// It takes effect only when the destination refuses the row, so a later version that fits does arrive.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with \"database\", \"table\" and \"key\"")]
 pub struct RowSkip {
     pub database: String,
@@ -23,7 +24,7 @@ pub struct RowSkip {
     pub key: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SkippedRow {
     pub row: RefusedRow,
     pub at_ms: i64,

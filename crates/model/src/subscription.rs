@@ -3,11 +3,12 @@
 use std::net::SocketAddr;
 use std::ops::Not;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Secret;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"topic\": \"shop\"}")]
 pub struct Subscription {
     pub topic: String,
@@ -70,14 +71,14 @@ impl Subscription {
 }
 
 /// Paths of PEM files on the machine that runs Penstock.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with \"cert\" and \"key\"")]
 pub struct ServerTls {
     pub cert: String,
     pub key: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RecordFormat {
     #[default]
@@ -86,7 +87,7 @@ pub enum RecordFormat {
 }
 
 /// It is written with a variable in place of its password.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "WrittenGroup", into = "WrittenGroup")]
 pub struct ConsumerGroup {
     pub id: String,
@@ -94,7 +95,7 @@ pub struct ConsumerGroup {
     pub password: Secret,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with \"id\", \"user\" and \"password\"")]
 struct WrittenGroup {
     id: String,
@@ -103,7 +104,7 @@ struct WrittenGroup {
 }
 
 /// The complaint about another type would quote the value.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a password in quotes")]
 enum Password {
     Text(String),
@@ -122,7 +123,7 @@ impl From<ConsumerGroup> for WrittenGroup {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TopicStatus {
     /// `None` without records.
     pub range: Option<RecordRange>,
@@ -130,7 +131,7 @@ pub struct TopicStatus {
     pub groups: Vec<GroupStatus>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RecordRange {
     pub first_offset: u64,
     pub last_offset: u64,
@@ -138,7 +139,7 @@ pub struct RecordRange {
     pub last_at_ms: i64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GroupStatus {
     pub id: String,
     pub user: String,
@@ -152,7 +153,7 @@ pub struct GroupStatus {
 }
 
 /// Of a group's position, against retention.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     #[default]
@@ -162,7 +163,7 @@ pub enum Standing {
 }
 
 /// A record as the live view shows it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RecordLine {
     pub offset: u64,
     pub at_ms: i64,

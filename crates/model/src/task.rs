@@ -1,5 +1,6 @@
 //! The task definition: what a task file holds and what the wizard builds.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -7,10 +8,10 @@ use crate::{
     OracleSettings, PolardbxSettings, Recopy, RowSkip, Schedule, Subscription, Throttle,
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TaskDefinition {
-    /// Owns the checkpoints; see [`TaskDefinition::id`].
+    /// Owns the checkpoints. `None` is the name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     pub name: String,
@@ -67,6 +68,8 @@ pub struct TaskDefinition {
     #[serde(default, skip_serializing_if = "is_default")]
     pub class: InstanceClass,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub runs_on: Placement,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub alerts: AlertSettings,
     /// The resource group, which only organizes the task list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -121,6 +124,7 @@ impl TaskDefinition {
             binlog_start: None,
             throttle: Throttle::default(),
             class: InstanceClass::default(),
+            runs_on: Placement::default(),
             alerts: AlertSettings::default(),
             group: None,
             tags: Vec::new(),
@@ -145,7 +149,7 @@ impl TaskDefinition {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
     Schema,
@@ -159,7 +163,7 @@ impl Phase {
 }
 
 /// What to do about a selected table that the destination already has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ExistingTables {
     /// "Precheck and report errors".
@@ -169,7 +173,7 @@ pub enum ExistingTables {
     Proceed,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Consistency {
     /// A reader of the destination never sees part of a source transaction.
@@ -179,8 +183,19 @@ pub enum Consistency {
     Row,
 }
 
+/// Where the console runs a task. `penstock run` takes no notice of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Placement {
+    /// In the server's own process.
+    #[default]
+    Server,
+    /// As a workload in the server's Kubernetes namespace.
+    Kubernetes,
+}
+
 /// How long a fault is retried before the task fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"other_minutes\": 10}")]
 pub struct RetrySettings {
     pub connection_minutes: u32,
@@ -193,7 +208,7 @@ impl Default for RetrySettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Environment {
     Production,
@@ -206,7 +221,7 @@ impl Environment {
     pub const ALL: [Self; 4] = [Self::Production, Self::Staging, Self::Test, Self::Development];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"chunk_rows\": 50000}")]
 pub struct Tuning {
     /// Rows in one slice of the copy.

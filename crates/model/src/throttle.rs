@@ -1,10 +1,11 @@
 //! How hard a task may work its servers.
 
 use jiff::civil::Time;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// `None` is no limit. All of it can be changed while the task runs.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "an object such as {\"copy_rows_per_second\": 5000}")]
 pub struct Throttle {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,7 +26,7 @@ pub struct Throttle {
 }
 
 /// Every day from one time until another, which may lie past midnight.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with \"from\", \"until\" and \"time_zone\"")]
 pub struct Hours {
     pub from: Time,
@@ -45,7 +46,7 @@ impl Hours {
 }
 
 /// A preset of limits. It only ever lowers what `tuning` and `throttle` allow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum InstanceClass {
     Micro,

@@ -11,6 +11,7 @@ mod subscription;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{DatabaseKind, Endpoint, RetrySettings, TaskDefinition, TlsMode};
@@ -18,7 +19,7 @@ use crate::{DatabaseKind, Endpoint, RetrySettings, TaskDefinition, TlsMode};
 const MAX_NAME_CHARS: usize = 128;
 const MAX_IDENTIFIER_CHARS: usize = 64;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{field}: {message}")]
 pub struct FieldError {
     /// The field's path in the task file, such as `retry.other_minutes`.
@@ -56,6 +57,9 @@ impl TaskDefinition {
         }
         errors.0.extend(self.source.field_errors("source"));
         errors.0.extend(self.destination.field_errors("destination"));
+        let can_move = self.method.is_none() && self.subscription.is_none();
+        let only_sync = "Only a synchronization or a one-off migration can run on Kubernetes.";
+        errors.require(can_move || self.runs_on == crate::Placement::Server, "runs_on", only_sync);
         errors.require(!self.phases.is_empty(), "phases", "Choose at least one phase.");
         objects::check_objects(self, &mut errors);
         errors.0.extend(self.retry.field_errors());

@@ -1,11 +1,12 @@
 //! What a comparison of both ends has found.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 
 /// The worst of its parts is the whole's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     #[default]
@@ -15,7 +16,7 @@ pub enum Verdict {
     Different,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Verification {
     pub started_at_ms: i64,
@@ -34,7 +35,7 @@ pub struct Verification {
     pub tables: Vec<TableVerdict>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TableVerdict {
     /// `database.table` at the source.
@@ -57,7 +58,7 @@ pub struct TableVerdict {
 }
 
 /// Values are cut short, and `None` is NULL. An end that lacks the row has no list.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RowDifference {
     /// Empty in a table without a key.
     pub key: String,

@@ -64,8 +64,15 @@ pub async fn cutover(options: CuttingOver, data_dir: &Path, terminal: &Terminal)
             false => handle.stop(),
         }
     };
-    let running =
-        run::Running { file: &options.task, data_dir, ignore_alerts: options.ignore_alerts, once: false, terminal };
+    let running = run::Running {
+        file: &options.task,
+        data_dir,
+        ignore_alerts: options.ignore_alerts,
+        once: false,
+        terminal,
+        reporter: None,
+        managed: false,
+    };
     if running.beside(task.clone(), lead).await? == Ending::Stopped {
         return Err(Failure::NotCutOver);
     }

@@ -1,4 +1,5 @@
 mod assess;
+mod cluster;
 mod convert;
 mod cutover;
 mod job;
@@ -11,11 +12,13 @@ mod selftest;
 mod serve;
 mod skipped;
 mod test_alerts;
+mod token;
 mod verify;
 
 use std::path::Path;
 
 pub use assess::assess;
+pub use cluster::Clustering;
 pub use convert::{Conversion, convert};
 pub use cutover::{CuttingOver, cutover};
 pub use job::{RunningJob, job};
@@ -27,11 +30,12 @@ use penstock_model::TaskDefinition;
 pub use precheck::precheck;
 pub use redo::redo;
 pub use reset_password::reset_password;
-pub use run::run;
+pub use run::{RunningTask, run};
 pub use selftest::{Selftest, selftest};
 pub use serve::{Listening, serve};
 pub use skipped::skipped;
 pub use test_alerts::test_alerts;
+pub use token::token;
 pub use verify::{Verifying, verify};
 
 use crate::failure::Failure;

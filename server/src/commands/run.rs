@@ -1,36 +1,77 @@
-use std::path::Path;
+use std::net::{AddrParseError, SocketAddr};
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use clap::Args;
 use penstock_control::alerts::TaskAlerts;
 use penstock_control::log_event;
 use penstock_control::runs::{self, Journal};
 use penstock_control::runtime::{self, Ending, Handle};
-use penstock_model::{Outcome, Problem, RefusedRow, Schedule, TaskDefinition};
+use penstock_control::workloads::{PORT, Reporter, TOKEN_VARIABLE};
+use penstock_model::{Outcome, Problem, RefusedRow, Schedule, Secret, TaskDefinition, TaskEvent};
+use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{precheck, read_task};
 use crate::ddl_advice::DdlAdvice;
 use crate::failure::Failure;
-use crate::signals;
 use crate::terminal::Terminal;
+use crate::{signals, web};
 
 const REDRAW_EVERY: Duration = Duration::from_millis(200);
 
-pub async fn run(
-    file: &Path,
-    data_dir: &Path,
+#[derive(Args)]
+pub struct RunningTask {
+    /// The task file
+    #[arg(value_name = "TASK.json")]
+    task: PathBuf,
+    /// Start in spite of the precheck's alerts. A failure still blocks the start
+    #[arg(long)]
     ignore_alerts: bool,
-    once: bool,
-    terminal: &Terminal,
-) -> Result<(), Failure> {
-    let task = read_task(file)?;
+    /// For a scheduled migration: do one run at once, or complete the one that was cut short, and exit
+    #[arg(long)]
+    now: bool,
+    /// Serve /healthz, /readyz and /metrics for a sync task. The port is 9464 unless given. Needs PENSTOCK_RUN_TOKEN
+    #[arg(long, value_name = "ADDRESS[:PORT]", value_parser = address_or_socket)]
+    listen: Option<SocketAddr>,
+    /// For the server's own workloads: do no precheck, obey the server, and stay until it has learnt the outcome
+    #[arg(long, requires = "listen")]
+    managed: bool,
+}
+
+fn address_or_socket(text: &str) -> Result<SocketAddr, AddrParseError> {
+    text.parse().or_else(|_| Ok(SocketAddr::new(text.parse()?, PORT)))
+}
+
+pub async fn run(options: RunningTask, data_dir: &Path, terminal: &Terminal) -> Result<(), Failure> {
+    let RunningTask { task: file, ignore_alerts, now: once, listen, managed } = options;
+    let task = read_task(&file)?;
     if once && task.schedule.is_none() {
         return Err(Failure::NoSchedule);
     }
-    let running = Running { file, data_dir, ignore_alerts, once, terminal };
+    let reporter = match listen {
+        Some(address) => Some(report(&task, address, managed).await?),
+        None => None,
+    };
+    let running = Running { file: &file, data_dir, ignore_alerts, once, terminal, reporter, managed };
     running.beside(task, async |_| {}).await.map(drop)
+}
+
+/// Serves until the process ends.
+async fn report(task: &TaskDefinition, address: SocketAddr, is_managed: bool) -> Result<Arc<Reporter>, Failure> {
+    let refused = |cause: &str| Failure::Flag("--listen", cause.into());
+    if task.schedule.is_some() || task.subscription.is_some() {
+        return Err(refused("it is for sync tasks and one-off migrations"));
+    }
+    let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty());
+    let token = token.ok_or_else(|| refused("set PENSTOCK_RUN_TOKEN to the bearer token that is to open /metrics"))?;
+    let listener = TcpListener::bind(address).await.map_err(|cause| Failure::Listen { address, cause })?;
+    tracing::info!("The probes and the metrics are at http://{}", listener.local_addr()?);
+    let reporter = Arc::new(Reporter::new(task, &Secret::new(token)));
+    tokio::spawn(axum::serve(listener, web::of_run::router(reporter.clone(), is_managed)).into_future());
+    Ok(reporter)
 }
 
 pub(super) struct Running<'a> {
@@ -40,22 +81,32 @@ pub(super) struct Running<'a> {
     /// A scheduled migration does one run, and ends.
     pub once: bool,
     pub terminal: &'a Terminal,
+    pub reporter: Option<Arc<Reporter>>,
+    /// A server has prechecked the task, and must learn how it ends.
+    pub managed: bool,
 }
 
 impl Running<'_> {
     /// `companion` runs while the task does, and may steer it.
     pub async fn beside(self, task: TaskDefinition, companion: impl AsyncFnOnce(&Handle)) -> Result<Ending, Failure> {
-        let Self { file, data_dir, ignore_alerts, once, terminal } = self;
+        let Self { file, data_dir, ignore_alerts, once, terminal, reporter, managed } = self;
         let stop = signals::stop_requested()?;
         let mut hangups = signal(SignalKind::hangup())?;
         let mut alerts = TaskAlerts::new(&task, data_dir).await.map_err(Failure::WrongTask)?;
-        match stop.run_until_cancelled(clear_to_start(&task, data_dir, ignore_alerts)).await {
-            Some(cleared) => cleared?,
-            None => return Ok(Ending::Stopped),
+        if !managed {
+            match stop.run_until_cancelled(clear_to_start(&task, data_dir, ignore_alerts)).await {
+                Some(cleared) => cleared?,
+                None => return Ok(Ending::Stopped),
+            }
         }
 
         let (handle, mut events) = Handle::new();
+        reporter.iter().for_each(|reporter| reporter.follow(&handle));
         let (id, mut meter) = (task.id().to_owned(), terminal.meter(&task));
+        let tell = |event: TaskEvent| {
+            log_event(&id, &event);
+            reporter.iter().filter(|_| managed).for_each(|reporter| reporter.note(event.clone()));
+        };
         let mut advice = DdlAdvice::new(task.ddl.clone());
         let journal = task.schedule.as_ref().map(|schedule| open_journal(&id, schedule, data_dir, once)).transpose()?;
         let mut running = match journal.clone() {
@@ -73,7 +124,7 @@ impl Running<'_> {
         let outcome = loop {
             tokio::select! {
                 outcome = &mut running => break outcome,
-                Some(event) = events.recv() => log_event(&id, &event),
+                Some(event) = events.recv() => tell(event),
                 _ = redraw.tick() => {
                     let progress = handle.progress();
                     advice.tell(&progress.ddl);
@@ -90,7 +141,7 @@ impl Running<'_> {
             }
         };
         while let Ok(event) = events.try_recv() {
-            log_event(&id, &event);
+            tell(event);
         }
         advice.tell(&handle.progress().ddl);
         let outcome = outcome.unwrap_or_else(|panic| Err(penstock_control::Error::from(panic).into()));
@@ -101,6 +152,14 @@ impl Running<'_> {
         }
         meter.close(&handle.progress());
         alerts.end(&outcome).await;
+        if let Some(reporter) = reporter.as_ref().filter(|_| managed) {
+            reporter.end(&outcome);
+            if let Err(problem) = &outcome {
+                tracing::error!("Failed: {}", problem.message);
+            }
+            // Kubernetes would start a container again that has exited.
+            stop.cancelled().await;
+        }
         Ok(outcome?)
     }
 }

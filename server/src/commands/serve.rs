@@ -10,10 +10,12 @@ use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use clap::Args;
 use penstock_control::Control;
 use penstock_control::access::Exposure;
+use penstock_control::dts::TopicAddress;
 use penstock_model::console::access::Viewer;
-use penstock_model::{Problem, Secret};
+use penstock_model::{Problem, Secret, Subscription};
 use tokio_util::sync::CancellationToken;
 
+use super::Clustering;
 use crate::failure::Failure;
 use crate::signals;
 use crate::web::{self, Site};
@@ -21,6 +23,7 @@ use crate::web::{self, Site};
 /// How long requests under way may take to end once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(3);
 const ADMIN_PASSWORD: &str = "PENSTOCK_ADMIN_PASSWORD";
+const ACCESS_KEY: &str = "PENSTOCK_ACCESS_KEY";
 
 #[derive(Args)]
 pub struct Listening {
@@ -39,6 +42,12 @@ pub struct Listening {
     /// Let everyone on this machine in as an admin. Only on loopback
     #[arg(long, conflicts_with = "trusted_proxy")]
     no_sign_in: bool,
+    /// Where consumers read the subscriptions that DTS's OpenAPI makes
+    #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:18001")]
+    dts_subscription_listen: SocketAddr,
+    /// The address that those consumers are told to use, if it is another
+    #[arg(long, value_name = "HOST:PORT")]
+    dts_subscription_advertised: Option<String>,
 }
 
 impl Listening {
@@ -48,6 +57,15 @@ impl Listening {
             (true, false) => Ok(Exposure::Loopback),
             (false, true) => Err(Failure::NotLoopback(self.listen)),
             (false, false) => Ok(Exposure::Network),
+        }
+    }
+
+    fn topic_address(&self) -> Result<TopicAddress, Failure> {
+        let (listen, advertised) = (self.dts_subscription_listen.to_string(), self.dts_subscription_advertised.clone());
+        let served = Subscription { advertised: advertised.clone(), ..Subscription::default() };
+        match advertised.is_none() || served.advertised_address().is_some() {
+            true => Ok(TopicAddress { listen, advertised }),
+            false => Err(Failure::Flag("--dts-subscription-advertised", "write HOST:PORT".into())),
         }
     }
 
@@ -62,10 +80,17 @@ impl Listening {
     }
 }
 
-pub async fn serve(listening: Listening, data_dir: &Path) -> Result<(), Failure> {
+pub async fn serve(listening: Listening, clustering: Clustering, data_dir: &Path) -> Result<(), Failure> {
     let (address, exposure, tls) = (listening.listen, listening.exposure()?, listening.tls().await?);
     let stop = signals::stop_requested()?;
+    let (key, topics) = (given_access_key()?, listening.topic_address()?);
     let control = Control::open(data_dir).await?;
+    if let Some((id, secret)) = key {
+        control.accept_access_key(id, secret);
+    }
+    if let Some(cluster) = clustering.settings() {
+        control.use_cluster(cluster).await?;
+    }
     take_first_password(&control).await?;
     if exposure == Exposure::Network && control.users().await.map_err(Problem::from)?.users.is_empty() {
         return Err(if address.ip().is_loopback() { Failure::ProxyWithoutAdmin } else { Failure::NoAdmin(address) });
@@ -79,6 +104,8 @@ pub async fn serve(listening: Listening, data_dir: &Path) -> Result<(), Failure>
     let router = web::router(Site { control: control.clone(), exposure, has_tls, proxies, installation_id })?;
     let stranger = control.stranger(exposure).await.map_err(Problem::from)?;
     control.resume_running_tasks().await.map_err(Problem::from)?;
+    control.open_dts_api(topics).await.map_err(Problem::from)?;
+    tokio::spawn(control.clone().sweep_workloads());
     let (scheme, address) = (if has_tls { "https" } else { "http" }, listener.local_addr()?);
     tracing::info!("The console is at {scheme}://{address}, with its data in {}", data_dir.display());
     match stranger {
@@ -98,6 +125,16 @@ pub async fn serve(listening: Listening, data_dir: &Path) -> Result<(), Failure>
     }
     control.shut_down().await;
     Ok(served?)
+}
+
+fn given_access_key() -> Result<Option<(String, Secret)>, Failure> {
+    let Some(text) = env::var_os(ACCESS_KEY).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let parts = text
+        .to_str()
+        .and_then(|text| text.trim().split_once(':'))
+        .filter(|(id, secret)| !id.is_empty() && !secret.is_empty());
+    let (id, secret) = parts.ok_or_else(|| Failure::Flag(ACCESS_KEY, "write the key as id:secret".into()))?;
+    Ok(Some((id.into(), Secret::new(secret))))
 }
 
 async fn take_first_password(control: &Control) -> Result<(), Failure> {

@@ -1,19 +1,23 @@
-//! The console over HTTP.
+//! The console and the APIs over HTTP.
 
 mod assets;
+mod dts;
 mod export;
 mod gate;
 mod guard;
+mod metrics;
 mod monitoring;
+pub mod of_run;
+mod rest;
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
-use axum::http::HeaderValue;
-use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
-use axum::middleware::from_fn_with_state;
+use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderMap, HeaderValue};
+use axum::middleware::{from_fn, from_fn_with_state};
 use leptos::config::errors::LeptosConfigError;
 use leptos::config::get_config_from_str;
 use leptos::context::provide_context;
@@ -51,11 +55,20 @@ pub fn router(site: Site) -> Result<Router, LeptosConfigError> {
         .merge(assets::routes())
         .merge(monitoring::routes(site.clone()))
         .with_state(options)
+        .merge(rest::routes(&site))
+        .layer(from_fn_with_state(site.clone(), dts::answer_calls))
         .layer(DefaultBodyLimit::max(task_file::MAX_BYTES as usize))
         .layer(RequestBodyLimitLayer::new(task_file::MAX_BYTES as usize))
         .layer(from_fn_with_state(site, guard::refuse_strangers))
+        .layer(from_fn(rest::as_problems))
         .layer(SetResponseHeaderLayer::if_not_present(CACHE_CONTROL, HeaderValue::from_static("no-store")))
         .layer(SetResponseHeaderLayer::overriding(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"))))
+}
+
+/// Empty if there is none.
+fn bearer_token(headers: &HeaderMap) -> &str {
+    let words = headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.split_once(' '));
+    words.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")).map_or("", |(_, token)| token.trim())
 }
 
 #[cfg(test)]

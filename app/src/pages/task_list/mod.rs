@@ -74,7 +74,7 @@ fn Page(tasks: Vec<TaskSummary>) -> impl IntoView {
     };
     let any = Memo::new(move |_| !list.tasks.value.read().is_empty());
     view! {
-        <PageHeader title=t("Tasks") subtitle=t("Each task copies databases to another server and keeps them in step.")>
+        <PageHeader title=t("Tasks") subtitle=t("Synchronizations, migrations, batch jobs and change tracking.")>
             <Show when=may_change>
                 <button type="button" class="button" on:click=move |_| importing.set(true)>
                     {Icon::Upload.view()}

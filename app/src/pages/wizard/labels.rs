@@ -1,14 +1,14 @@
-//! A task's instance class, resource group and tags.
+//! A task's instance class, place, resource group and tags.
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use penstock_model::console::SettingsForm;
-use penstock_model::{FieldError, InstanceClass};
+use penstock_model::{FieldError, InstanceClass, Placement};
 
 use super::words;
 use crate::api;
-use crate::components::{Icon, Section, keep_from_submitting};
+use crate::components::{Choice, Icon, Section, keep_from_submitting};
 use crate::language::{t, tf, told};
 use crate::remote::ask;
 
@@ -41,6 +41,28 @@ pub fn Classes(form: RwSignal<SettingsForm>) -> impl IntoView {
             <div class="class-cards">{InstanceClass::ALL.map(card)}</div>
         </Section>
     }
+}
+
+/// Shown where there is a choice, or one to take back.
+#[component]
+pub fn RunsOn(form: RwSignal<SettingsForm>, namespace: Option<String>) -> impl IntoView {
+    let choice = move |placement: Placement, explanation| {
+        let (checked, title) = (Signal::derive(move || form.read().runs_on == placement), words::placement(placement));
+        view! { <Choice kind="radio" title explanation checked on_change=move || form.write().runs_on = placement /> }
+    };
+    (namespace.is_some() || form.read_untracked().runs_on == Placement::Kubernetes).then(|| {
+        let remark = match namespace {
+            Some(name) => tf!("Pods are created in the namespace {name}.", name = name),
+            None => t("This server has no Kubernetes cluster. Let the task run in the server.").into(),
+        };
+        view! {
+            <Section title=t("Where it runs") hint=t("It can be moved later, and goes on from its checkpoint.")>
+                {choice(Placement::Server, t("It shares this machine with the other tasks."))}
+                {choice(Placement::Kubernetes, t("In a pod of its own, sized by its instance class. It goes on while this server is down."))}
+                <p class="text-xs text-muted">{remark}</p>
+            </Section>
+        }
+    })
 }
 
 #[component]

@@ -1,5 +1,6 @@
 //! The steps that lead from a draft to a running task.
 
+mod api_calls;
 mod assessment;
 mod autosave;
 mod batch;

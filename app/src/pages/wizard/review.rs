@@ -2,10 +2,11 @@ use leptos::prelude::*;
 use penstock_model::console::{Command, FormPart, TaskKind, TaskSetup, WizardStep};
 use penstock_model::{DatabaseKind, Phase};
 
+use super::api_calls::ApiCalls;
 use super::assessment::Assessment;
 use super::autosave::Autosave;
 use super::frame::{Frame, load_step};
-use super::labels::{Classes, GroupAndTags};
+use super::labels::{Classes, GroupAndTags, RunsOn};
 use super::task_file::TaskFile;
 use crate::components::{Notice, Section, SettingsSummary, Tone};
 use crate::language::t;
@@ -87,13 +88,15 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             {opening}
             <fieldset class="flex flex-col gap-4" role="none" disabled=!may_change()>
                 {(!is_job && kind != TaskKind::Tracking).then(|| view! { <Classes form /> })}
+                {(kind == TaskKind::Sync).then(|| view! { <RunsOn form namespace=setup.namespace /> })}
                 <Section title=t("Group and tags") hint=t("They organize the task list, and change nothing else.")>
                     <GroupAndTags form />
                 </Section>
             </fieldset>
             <section class="card flex flex-col gap-3 p-4" aria-label=t("Settings")>
                 <div class="flex flex-wrap items-center justify-between gap-3">
-                    <h2 class="font-semibold wrap-anywhere">{name}</h2>
+                    <h2 class="mr-auto font-semibold wrap-anywhere">{name}</h2>
+                    <ApiCalls task=task.clone() autosave=saving.clone() />
                     <TaskFile task is_job autosave=saving />
                 </div>
                 <SettingsSummary form=setup.form ignored=setup.ignored without_labels=true />

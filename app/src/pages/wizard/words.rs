@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use penstock_model::console::editing::ThrottleField;
-use penstock_model::{DdlOperation, InstanceClass, Operation, TableSelection, Throttle};
+use penstock_model::{DdlOperation, InstanceClass, Operation, Placement, TableSelection, Throttle};
 
 use crate::format;
 use crate::language::{t, tf};
@@ -60,6 +60,13 @@ pub fn class(class: InstanceClass) -> &'static str {
         InstanceClass::Large => t("Large"),
         InstanceClass::Xlarge => t("Extra large"),
         InstanceClass::Unlimited => t("Unlimited"),
+    }
+}
+
+pub fn placement(placement: Placement) -> &'static str {
+    match placement {
+        Placement::Server => t("In this server"),
+        Placement::Kubernetes => t("On Kubernetes"),
     }
 }
 

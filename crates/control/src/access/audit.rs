@@ -1,7 +1,7 @@
 //! Who did what. Every call that may change something passes through here, whatever its function.
 
 use penstock_model::console::access::{AuditEntry, AuditOutcome, AuditPage, AuditQuery, FIRST_ADMIN};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sqlx::types::Json;
 use sqlx::{FromRow, query, query_as, query_scalar};
 
@@ -64,6 +64,31 @@ pub struct Call {
 }
 
 impl Control {
+    /// Does `work` if the visitor may call `function`, and notes it in the trail unless it only reads. `made` finds
+    /// the id of a task that it has made.
+    pub async fn audited<T>(
+        &self,
+        (visit, function, arguments): (&Visit, &str, &Value),
+        work: impl Future<Output = Result<T, Error>>,
+        made: impl FnOnce(&T) -> Option<&str>,
+    ) -> Result<T, Error> {
+        let right = Right::to_call(function);
+        let work = async {
+            right.check(&visit.viewer)?;
+            work.await
+        };
+        if right == Right::Read {
+            return work.await;
+        }
+        let (call, outcome) = (self.begin_call(visit, function, arguments).await?, work.await);
+        let answer = match &outcome {
+            Ok(answer) => json!({"Ok": made(answer)}),
+            Err(error) => json!({"Err": {"code": error.code()}}),
+        };
+        self.end_call(call, &answer).await;
+        outcome
+    }
+
     pub async fn begin_call(&self, visit: &Visit, function: &str, arguments: &Value) -> Result<Call, Error> {
         let Wording { action, detail, repeats } = wording::of(function, arguments);
         let user = match function {
@@ -88,6 +113,10 @@ impl Control {
             if matches!(function, "delete_connection" | "test_connection") {
                 let select = query_scalar::<_, String>("SELECT name FROM connections WHERE id = ?");
                 let name = select.bind(arguments["id"].as_i64()).fetch_optional(&self.store.0).await?;
+                call.record.detail = name.unwrap_or_default();
+            } else if function == "revoke_credential" {
+                let select = query_scalar::<_, String>("SELECT name FROM credentials WHERE id = ?");
+                let name = select.bind(arguments["credential"].as_str()).fetch_optional(&self.store.0).await?;
                 call.record.detail = name.unwrap_or_default();
             }
         }

@@ -20,6 +20,10 @@ impl Control {
         Ok(update.execute(&self.store.0).await.map(drop)?)
     }
 
+    pub(crate) async fn metrics_token_hash(&self) -> Result<Option<Vec<u8>>, Error> {
+        Ok(query_scalar("SELECT metrics_token_hash FROM installation").fetch_one(&self.store.0).await?)
+    }
+
     pub async fn is_metrics_token(&self, token: &str) -> Result<bool, Error> {
         let select = query_scalar("SELECT metrics_token_hash IS ? FROM installation").bind(token_hash(token));
         Ok(select.fetch_one(&self.store.0).await?)

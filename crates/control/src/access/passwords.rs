@@ -67,6 +67,6 @@ pub(super) fn new_token() -> Result<Secret, Error> {
 }
 
 /// A token is random, so a quick hash keeps it as well as a slow one.
-pub(super) fn token_hash(token: &str) -> Vec<u8> {
+pub(crate) fn token_hash(token: &str) -> Vec<u8> {
     Sha256::digest(token.as_bytes()).to_vec()
 }

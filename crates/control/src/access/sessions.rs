@@ -15,7 +15,7 @@ use crate::{Control, Error, now_ms};
 
 pub const LONGEST_SESSION: Duration = Duration::from_hours(7 * 24);
 const LONGEST_IDLE_MS: i64 = 12 * 3_600_000;
-const USE_NOTED_EVERY_MS: i64 = 60_000;
+pub(super) const USE_NOTED_EVERY_MS: i64 = 60_000;
 const SESSIONS_PER_USER: u32 = 100;
 
 impl Control {
@@ -46,7 +46,7 @@ impl Control {
             Some(user) => user,
             None => self.stranger(exposure).await?,
         };
-        Ok(Visit { viewer, address, session, cookie: Arc::default() })
+        Ok(Visit { user: viewer.name().map(String::from), viewer, address, session, cookie: Arc::default() })
     }
 
     pub(super) async fn user_of_session(&self, token: &Secret, now_ms: i64) -> Result<Option<Viewer>, Error> {

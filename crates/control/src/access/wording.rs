@@ -14,7 +14,7 @@ pub(super) struct Wording {
 pub(super) fn of(function: &str, arguments: &Value) -> Wording {
     let text = |name: &str| arguments[name].as_str().unwrap_or_default();
     let choice = |name: &str| variant(&arguments[name]);
-    let contact = arguments["contact"]["name"].as_str().unwrap_or_default();
+    let contact = arguments["contact"]["name"].as_str().unwrap_or(text("name"));
     let table = format!("{}.{}", text("database"), text("table"));
     let (action, detail) = match function {
         "sign_in" => ("Signed in", ""),
@@ -29,6 +29,9 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "delete_user" => ("Deleted a user", text("name")),
         "make_metrics_token" => ("Made a metrics token", ""),
         "revoke_metrics_token" => ("Revoked the metrics token", ""),
+        "make_credential" if choice("kind") == "access_key" => ("Made an access key", text("name")),
+        "make_credential" => ("Made a token", text("name")),
+        "revoke_credential" => ("Revoked a token or key", ""),
         "add_contact" => ("Added a contact", contact),
         "change_contact" => ("Changed a contact", contact),
         "test_contact" => ("Sent a test alert", contact),
@@ -50,7 +53,7 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "create_reverse_task" => ("Created the reverse task", ""),
         "skip_row" if arguments["key"].is_null() => ("Skipped a table's refused rows", table.as_str()),
         "skip_row" => ("Skipped a refused row", table.as_str()),
-        "create_draft" => ("Created the task", ""),
+        "create_draft" | "create_task" | "create_job" => ("Created the task", ""),
         "save_draft" => (changed_part(choice("part")), ""),
         "complete_step" => (completed_step(choice("step")), ""),
         "test_connectivity" => ("Tested the connections", ""),
@@ -76,6 +79,16 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         "decide_ddl" => (decided(choice("choice")), text("item")),
         "forget_assessment" => ("Assessed the schema again", ""),
         "command_task" => (commanded(choice("command")), ""),
+        "start_task" | "pause_task" | "resume_task" | "finish_task" => {
+            (commanded(function.trim_end_matches("_task")), "")
+        }
+        "create_instance" => ("Created an instance", ""),
+        "skip_precheck" => ("Changed which alerts are ignored", ""),
+        "change_group" => ("Changed a consumer group", text("group")),
+        "define_task" => ("Changed the definition", ""),
+        "download_records" | "download_skipped_rows" | "download_dirty_rows" | "download_repair_script" => {
+            ("Downloaded rows", "")
+        }
         "delete_task" => ("Deleted the task", ""),
         _ => ("", ""),
     };
@@ -89,7 +102,7 @@ pub(super) fn of(function: &str, arguments: &Value) -> Wording {
         _ if detail.contains("://") => String::new(),
         _ => detail.into(),
     };
-    Wording { action, detail, repeats: function == "save_draft" }
+    Wording { action, detail, repeats: matches!(function, "save_draft" | "download_records") }
 }
 
 /// The name of an enum's variant, with or without fields.

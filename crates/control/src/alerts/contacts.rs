@@ -7,7 +7,7 @@ use sqlx::types::Json;
 use sqlx::{FromRow, query, query_as};
 use url::Url;
 
-use crate::access::problem;
+use crate::error::problem;
 use crate::store::Store;
 use crate::vault::{Sealed, Vault};
 use crate::{Control, Error};

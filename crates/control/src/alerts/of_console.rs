@@ -68,7 +68,7 @@ impl Control {
 
     async fn look_at(&self, task: &TaskHead, watched: &mut Watched, outbox: &mut Outbox) {
         let (id, settings) = (task.id.as_str(), &task.form.settings.alerts);
-        let (progress, runs) = (self.run(id).map(|run| run.handle.progress()), self.runs_summary(task));
+        let (progress, runs) = (self.run(id).map(|run| run.live()), self.runs_summary(task));
         let condition = match (task.state, &task.problem, &progress) {
             (TaskState::Failed, Some(problem), _) => Condition::Failed(problem),
             (TaskState::Finished, ..) => Condition::Finished,

@@ -12,7 +12,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::contacts;
 use super::outbox::{Outbox, Report};
 use super::watch::{Condition, Open, Subject, Watch};
-use crate::access::problem;
+use crate::error::problem;
 use crate::runtime::Ending;
 use crate::store::Store;
 use crate::task_file::{UrlError, filled_secret};

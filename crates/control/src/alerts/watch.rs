@@ -163,7 +163,7 @@ mod tests {
     use penstock_model::Retry;
 
     use super::*;
-    use crate::access::problem;
+    use crate::error::problem;
 
     struct Bench(Watch, AlertSettings, Instant);
 

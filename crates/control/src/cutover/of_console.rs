@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use penstock_model::console::{Command, CutoverStep, CutoverView};
-use penstock_model::{CutoverReport, EventLevel, Problem, Stage, TaskState};
+use penstock_model::{CutoverReport, EventLevel, Placement, Problem, Stage, TaskState};
 
 use super::Guide;
 use crate::runtime::Wishes;
@@ -29,6 +29,13 @@ impl Control {
     pub async fn begin_cutover(self: &Arc<Self>, id: &str, repair: bool) -> Result<(), Error> {
         self.require_sync(id).await?;
         self.change(id, move |control, task| async move {
+            // The guide learns from the run itself which rows change.
+            if task.form.runs_on() == Placement::Kubernetes {
+                let message = "A guided cutover needs the task to run in the server.";
+                let remedy =
+                    "Move it there in its settings; it goes on from its checkpoint. Or verify it, and finish it.";
+                return Err(super::problem("cannot-cut-over", message, remedy).into());
+            }
             let run = control.run(&task.id).filter(|run| run.handle.progress().stage == Stage::Stream);
             let run = run.filter(|_| task.state == TaskState::Running).ok_or(Error::CannotCutOver)?;
             let guide = Arc::new(Guide::new(run.handle));

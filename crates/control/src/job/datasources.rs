@@ -64,7 +64,7 @@ impl Datasources {
     pub async fn with_console(mut self, data_dir: &Path) -> Result<Self, Problem> {
         if Store::is_in(data_dir) {
             let store = Store::open_existing(data_dir).await?;
-            let vault = Vault::open(data_dir).map_err(|it| crate::access::problem("store", it.to_string(), ""))?;
+            let vault = Vault::open(data_dir).map_err(|it| crate::error::problem("store", it.to_string(), ""))?;
             self.named.extend(Self::saved(&store, &vault).await?.named);
             store.close().await;
         }

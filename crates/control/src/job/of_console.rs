@@ -11,7 +11,7 @@ use regex::Regex;
 
 use super::fields::fields_of;
 use super::{Datasources, ParameterError, Parameters, RunFacts, parse};
-use crate::access::problem;
+use crate::error::problem;
 use crate::runs::{Timetable, now};
 use crate::{Control, Error};
 
@@ -100,7 +100,7 @@ impl Control {
         Ok(form)
     }
 
-    pub(crate) async fn require_sound_job(&self, id: &str, form: &JobForm) -> Result<(), Error> {
+    pub async fn require_sound_job(&self, id: &str, form: &JobForm) -> Result<(), Error> {
         let JobPreview { mistake, parameters, .. } = self.preview_job(id, form).await?;
         let of_parameters = parameters.and_then(Result::err).map(|message| (JobForm::PARAMETERS_FIELD.into(), message));
         let of_script = mistake.map(|it| match form.script {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use super::{Timetable, time};
-use crate::access::problem;
+use crate::error::problem;
 
 const FORMAT_VERSION: u32 = 1;
 const FILE: &str = "runs.json";
@@ -205,8 +205,9 @@ impl Journal {
         })
     }
 
+    /// With the time, since a history that is restored from a backup gives out the same numbers again.
     pub(super) fn key_of(&self, run: &RunRecord) -> String {
-        format!("{}/{}", self.state().stored.lineage, run.number)
+        format!("{}/{}/{}", self.state().stored.lineage, run.number, run.started_at_ms)
     }
 
     pub fn zone(&self) -> TimeZone {

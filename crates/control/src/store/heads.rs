@@ -17,9 +17,12 @@ pub(super) struct Parsed {
     pub progress: ByTask<Arc<Progress>>,
 }
 
+type HeadRow = (String, i64, Json<TaskState>, Option<Json<Problem>>);
+
 /// A task without its passwords and its precheck.
 pub(crate) struct TaskHead {
     pub id: String,
+    pub created_at_ms: i64,
     pub state: TaskState,
     pub problem: Option<Problem>,
     pub form: Arc<TaskForm>,
@@ -38,13 +41,14 @@ impl TaskHead {
 impl Store {
     /// Of one task, or of all, newest first.
     pub async fn heads(&self, only: Option<&str>) -> Result<Vec<TaskHead>> {
-        let select =
-            query_as("SELECT id, state, problem FROM tasks WHERE id = coalesce(?, id) ORDER BY created_at_ms DESC, id");
-        let rows: Vec<(String, Json<TaskState>, Option<Json<Problem>>)> = select.bind(only).fetch_all(&self.0).await?;
+        let select = query_as(
+            "SELECT id, created_at_ms, state, problem FROM tasks WHERE id = coalesce(?, id) ORDER BY created_at_ms DESC, id",
+        );
+        let rows: Vec<HeadRow> = select.bind(only).fetch_all(&self.0).await?;
         let mut heads = Vec::new();
-        for (id, Json(state), problem) in rows {
+        for (id, created_at_ms, Json(state), problem) in rows {
             if let Some(form) = self.form(&id).await? {
-                heads.push(TaskHead { id, state, problem: problem.map(|it| it.0), form });
+                heads.push(TaskHead { id, created_at_ms, state, problem: problem.map(|it| it.0), form });
             }
         }
         Ok(heads)

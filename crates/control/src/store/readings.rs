@@ -33,6 +33,12 @@ impl Store {
         Ok(())
     }
 
+    /// The latest time up to which the destination is known to have had every change, in milliseconds since 1970.
+    pub async fn known_until_ms(&self, id: &str) -> Result<Option<i64>> {
+        let select = sqlx::query_scalar("SELECT max(at * 1000 - worst_lag_ms) FROM readings WHERE task_id = ?");
+        select.bind(id).fetch_one(&self.0).await
+    }
+
     pub async fn history(&self, id: &str, now: i64, range: ChartRange) -> Result<History> {
         let (stored_step, _) =
             STEPS.into_iter().find(|(_, kept)| kept.seconds() >= range.seconds()).unwrap_or(STEPS[2]);

@@ -8,7 +8,7 @@ use penstock_model::{ConsumerGroup, EventLevel, GroupStatus, Problem, Secret, Su
 use sqlx::{query, query_as};
 
 use super::blocking;
-use crate::access::problem;
+use crate::error::problem;
 use crate::vault::Sealed;
 use crate::{Control, Error};
 
@@ -18,24 +18,39 @@ fn account(task: &str, group: &str) -> String {
     format!("the group {group} of task {task}")
 }
 
+fn unknown_password() -> Secret {
+    Secret::new(uuid::Uuid::new_v4().to_string())
+}
+
 impl Control {
     /// By id. One whose password cannot be decrypted admits nobody until it gets a new one.
     pub(crate) async fn groups(&self, task: &str) -> Result<Vec<ConsumerGroup>, Error> {
         let select =
             query_as("SELECT id, user, password FROM consumer_groups WHERE task_id = ? ORDER BY id").bind(task);
         let rows: Vec<(String, String, Sealed)> = select.fetch_all(&self.store.0).await?;
-        let unsealed = |(id, user, sealed): (String, String, Sealed)| {
-            let unknown = |_| Secret::new(uuid::Uuid::new_v4().to_string());
-            ConsumerGroup {
-                password: self.vault.unseal(Some(&sealed), &account(task, &id)).unwrap_or_else(unknown),
-                id,
-                user,
-            }
+        let unsealed = |(id, user, sealed): (String, String, Sealed)| ConsumerGroup {
+            password: self.vault.unseal(Some(&sealed), &account(task, &id)).unwrap_or_else(|_| unknown_password()),
+            id,
+            user,
         };
         Ok(rows.into_iter().map(unsealed).collect())
     }
 
-    pub(crate) async fn store_group(&self, task: &str, group: &ConsumerGroup) -> Result<(), Error> {
+    /// For a draft. A group without a password keeps the one that it has, or admits nobody until it is given one.
+    pub(crate) async fn set_groups_of_file(&self, task: &str, groups: Vec<ConsumerGroup>) -> Result<(), Error> {
+        let before = self.groups(task).await?;
+        query("DELETE FROM consumer_groups WHERE task_id = ?").bind(task).execute(&self.store.0).await?;
+        for mut group in groups {
+            if group.password == Secret::default() {
+                let same = before.iter().find(|old| old.id == group.id);
+                group.password = same.map_or_else(unknown_password, |old| old.password.clone());
+            }
+            self.store_group(task, &group).await?;
+        }
+        Ok(())
+    }
+
+    async fn store_group(&self, task: &str, group: &ConsumerGroup) -> Result<(), Error> {
         Error::unless_empty(group.field_errors(FIELD))?;
         let sealed = self.vault.seal(group.password.expose(), &account(task, &group.id))?;
         let replace =
@@ -52,7 +67,7 @@ impl Control {
         Ok(TopicStatus { groups: groups.collect(), ..TopicStatus::default() })
     }
 
-    async fn group(&self, task: &str, id: &str) -> Result<ConsumerGroup, Error> {
+    pub(crate) async fn group(&self, task: &str, id: &str) -> Result<ConsumerGroup, Error> {
         let missing = || {
             problem(
                 "no-such-group",
@@ -88,11 +103,26 @@ impl Control {
     }
 
     pub async fn set_group_password(self: &Arc<Self>, id: &str, group: String, password: Secret) -> Result<(), Error> {
+        self.set_group_account(id, group, None, Some(password)).await
+    }
+
+    /// What is `None` stays as it is.
+    pub(crate) async fn set_group_account(
+        self: &Arc<Self>,
+        id: &str,
+        group: String,
+        user: Option<String>,
+        password: Option<Secret>,
+    ) -> Result<(), Error> {
         self.change(id, |control, task| async move {
-            control
-                .store_group(&task.id, &ConsumerGroup { password, ..control.group(&task.id, &group).await? })
-                .await?;
-            control.groups_have_changed(&task.id, format!("Changed the password of the group {group}.")).await
+            let old = control.group(&task.id, &group).await?;
+            let event = match user.as_ref().is_none_or(|user| *user == old.user) {
+                true => format!("Changed the password of the group {group}."),
+                false => format!("Changed the account of the group {group}."),
+            };
+            let (user, password) = (user.unwrap_or(old.user), password.unwrap_or(old.password));
+            control.store_group(&task.id, &ConsumerGroup { id: group, user, password }).await?;
+            control.groups_have_changed(&task.id, event).await
         })
         .await
     }

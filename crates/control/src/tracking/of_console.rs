@@ -8,12 +8,13 @@ use penstock_core::ErrorKind;
 use penstock_engine::Feed;
 use penstock_model::console::TaskKind;
 use penstock_model::{
-    EventLevel, Problem, RecordLine, Secret, Standing, Subscription, TaskDefinition, TaskState, TopicStatus,
+    EventLevel, Problem, RecordLine, Secret, Stage, Standing, Subscription, TaskDefinition, TaskState, TopicStatus,
 };
 use tokio::sync::{MappedMutexGuard, MutexGuard};
 
 use super::{Served, begin_feed, blocking, has_begun, open_feed, track};
-use crate::runtime::{Ending, Handle};
+use crate::error::problem;
+use crate::runtime::{Ending, Handle, task_folder};
 use crate::store::TaskHead;
 use crate::{Control, Error, runs};
 
@@ -71,6 +72,12 @@ impl Control {
     pub(crate) async fn do_tracking(self: Arc<Self>, id: String, handle: Handle) -> Result<Ending, Problem> {
         let (task, data_dir) = (self.definition(&self.task(&id).await?)?, self.data_dir.path());
         if !has_begun(&id, data_dir) {
+            // Begun anew, it would leave a gap and give out the same offsets again.
+            if self.store.progress(&id).await.map_err(Error::from)?.stage >= Stage::Stream {
+                let message = format!("The task's records are gone from {}.", task_folder(&id, data_dir).display());
+                let remedy = "Restore that folder. Or create a new task, and have its consumers begin afresh.";
+                return Err(problem("records-lost", message, remedy));
+            }
             let Some(feed) = begin_feed(&task, data_dir, &handle).await? else { return Ok(Ending::Stopped) };
             let mut all = self.topics.lock().await;
             self.serve(&mut all, &self.served_definition(&id).await?, feed)?;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::IpAddr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
@@ -13,7 +14,7 @@ const MAX_TEXT_BYTES: usize = 2048;
 const MAX_ADDRESS_BYTES: usize = 254;
 const MAX_RECIPIENTS: usize = 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ContactKind {
     /// Takes Penstock's own JSON.
@@ -28,7 +29,7 @@ impl ContactKind {
     pub const ALL: [Self; 4] = [Self::Webhook, Self::Slack, Self::Dingtalk, Self::Email];
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum MailTls {
     /// Required: a server that does not offer it gets no mail.
@@ -52,7 +53,7 @@ impl MailTls {
 }
 
 /// What its type has no use for is empty.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Contact {
     pub name: String,

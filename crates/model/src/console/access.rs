@@ -1,5 +1,6 @@
 //! Users, the audit trail and alert contacts.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded;
 
@@ -11,7 +12,7 @@ pub const SIGNED_OUT: &str = "signed-out";
 /// The user whose password is set at the first start.
 pub const FIRST_ADMIN: &str = "admin";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Admin,
@@ -72,7 +73,7 @@ pub fn path_after_sign_in(query: &str) -> String {
     next.map(|(_, path)| path.into_owned()).filter(is_own).unwrap_or_else(|| "/".into())
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct UserSummary {
     pub name: String,
     pub role: Role,
@@ -80,14 +81,44 @@ pub struct UserSummary {
     pub signed_in_at_ms: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct UsersPage {
     pub users: Vec<UserSummary>,
     /// When the token for `/metrics` was made, if there is one.
     pub metrics_token_at_ms: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CredentialKind {
+    /// For the REST API.
+    Token,
+    /// For DTS's OpenAPI.
+    AccessKey,
+}
+
+/// What a program signs in with. Its secret is shown only once, as a [`NewCredential`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Credential {
+    /// Of an access key, this is the AccessKeyId.
+    pub id: String,
+    pub kind: CredentialKind,
+    pub name: String,
+    pub role: Role,
+    /// The user who made it. It can do no more than they can, and is deleted with them.
+    pub maker: Option<String>,
+    pub created_at_ms: i64,
+    pub used_at_ms: Option<i64>,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct NewCredential {
+    pub id: String,
+    /// The bearer token, or the AccessKeySecret.
+    pub secret: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum AuditOutcome {
     Done,
@@ -97,7 +128,7 @@ pub enum AuditOutcome {
     Denied,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct AuditEntry {
     /// Of the latest repetition.
     pub at_ms: i64,
@@ -149,7 +180,7 @@ pub struct AuditPage {
     pub matching: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SavedContact {
     /// Without its secrets.
     pub contact: Contact,

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{DatabaseKind, Endpoint, FieldError, Instance, OracleDriver, Secret, Tls, TlsMode};
 
 const MAX_PASSWORD_BYTES: usize = 4096;
 
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum PasswordInput {
     Typed(String),
@@ -32,7 +33,7 @@ impl fmt::Debug for PasswordInput {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ConnectionForm {
     pub kind: DatabaseKind,
@@ -147,7 +148,7 @@ impl ConnectionForm {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SavedConnection {
     pub id: i64,
     pub name: String,

@@ -1,10 +1,11 @@
 //! DDL items as the pages list them: each with the user's decision, problems first, a page at a time.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Assessment, DdlDecision, DdlItem, DdlProgress, DdlState, LeftBehind, TaskState};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DdlChoice {
     Edit(String),
@@ -14,7 +15,7 @@ pub enum DdlChoice {
     Retry,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DdlEntry {
     #[serde(flatten)]
     pub item: DdlItem,
@@ -85,7 +86,7 @@ impl DdlEntry {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DdlCounts {
     pub planned: usize,
     pub created: usize,

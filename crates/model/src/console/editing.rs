@@ -2,17 +2,19 @@
 
 mod throttle;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use throttle::ThrottleField;
 
 use super::SettingsForm;
-use crate::{Check, FieldError, Finding, InstanceClass, Outcome, TaskDefinition, TaskState};
+use crate::{Check, FieldError, Finding, InstanceClass, Outcome, Placement, TaskDefinition, TaskState};
 
 /// What is chosen on the review, after the precheck.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Labels {
     pub class: InstanceClass,
+    pub runs_on: Placement,
     pub group: Option<String>,
     pub tags: Vec<String>,
 }
@@ -26,16 +28,18 @@ impl Labels {
 impl SettingsForm {
     pub fn labels(&self) -> Labels {
         let group = self.group.as_deref().map(str::trim).filter(|group| !group.is_empty());
-        Labels { class: self.class, group: group.map(String::from), tags: self.tags.clone() }
+        Labels { class: self.class, runs_on: self.runs_on, group: group.map(String::from), tags: self.tags.clone() }
     }
 
     pub fn set_labels(&mut self, labels: Labels) {
-        (self.class, self.group, self.tags) = (labels.class, labels.group, labels.tags);
+        (self.class, self.runs_on, self.group, self.tags) = (labels.class, labels.runs_on, labels.group, labels.tags);
     }
 
     /// Whether they differ in what a run reads only when it starts.
     pub fn needs_another_run(&self, earlier: &Self) -> bool {
-        self.class != earlier.class || self.retry() != earlier.retry() || self.shapes_rows_unlike(earlier)
+        (self.class, self.runs_on) != (earlier.class, earlier.runs_on)
+            || self.retry() != earlier.retry()
+            || self.shapes_rows_unlike(earlier)
     }
 
     pub fn shapes_rows_unlike(&self, earlier: &Self) -> bool {
@@ -44,7 +48,7 @@ impl SettingsForm {
 }
 
 /// What another selection does to an object of a started task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Consequence {
     Added,
@@ -63,7 +67,7 @@ pub enum Consequence {
     NoLongerWhole,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct ObjectChange {
     pub consequence: Consequence,
     pub database: String,
@@ -79,7 +83,7 @@ impl ObjectChange {
 }
 
 /// What saving another selection would do, and what the precheck makes of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ObjectsPlan {
     /// In the order of their consequences.
     pub changes: Vec<ObjectChange>,

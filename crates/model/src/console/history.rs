@@ -1,10 +1,11 @@
 //! A task's past: its throughput and lag, and the DDL that it has met.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::TaskEvent;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ChartRange {
     #[default]
@@ -40,7 +41,7 @@ impl ChartRange {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Reading {
     /// The step's mean.
     pub rows_per_second: f64,
@@ -48,7 +49,7 @@ pub struct Reading {
     pub lag_ms: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct History {
     pub range: ChartRange,
     /// When the first step begins, in seconds since 1970.

@@ -16,7 +16,7 @@ impl TaskForm {
         };
         let destination = match kind {
             TaskKind::Tracking => ConnectionForm::default(),
-            _ => ConnectionForm { polardbx: !task.polardbx.is_default(), ..connection(task.destination) },
+            _ => ConnectionForm { polardbx: !task.polardbx.is_default(), ..ConnectionForm::of(task.destination) },
         };
         let mining = mining(&task.oracle);
         let OracleSettings { name_case, column_types, scan_values, .. } = task.oracle;
@@ -29,7 +29,7 @@ impl TaskForm {
                 schedule: task.schedule.unwrap_or_default(),
                 method: task.method.unwrap_or_default(),
             },
-            connections: ConnectionsForm { name: task.name, source: connection(task.source), destination },
+            connections: ConnectionsForm { name: task.name, source: ConnectionForm::of(task.source), destination },
             objects: ObjectsForm {
                 phases: task.phases,
                 existing_tables: task.existing_tables,
@@ -52,6 +52,7 @@ impl TaskForm {
                 merge: task.merge,
                 alerts: task.alerts,
                 class: task.class,
+                runs_on: task.runs_on,
                 group: task.group,
                 tags: task.tags,
             },
@@ -70,19 +71,11 @@ impl TaskForm {
     }
 }
 
-fn connection(Endpoint { kind, host, port, user, password, tls, instance, driver }: Endpoint) -> ConnectionForm {
-    let password = PasswordInput::Typed(password.expose().into());
-    ConnectionForm {
-        kind,
-        polardbx: false,
-        host,
-        port: port.to_string(),
-        user,
-        password,
-        tls,
-        instance,
-        driver,
-        database: String::new(),
+impl ConnectionForm {
+    /// The password counts as typed.
+    pub fn of(Endpoint { kind, host, port, user, password, tls, instance, driver }: Endpoint) -> Self {
+        let (port, password) = (port.to_string(), PasswordInput::Typed(password.expose().into()));
+        Self { kind, polardbx: false, host, port, user, password, tls, instance, driver, database: String::new() }
     }
 }
 
@@ -111,7 +104,7 @@ mod tests {
             "polardbx": {"tables": [{"database": "a", "table": "t", "distribution": "broadcast"}]},
             "ddl": [{"id": "view a.v", "skip": true}, {"id": "statement at 4", "skip": true}],
             "recopy": [{"database": "a", "table": "t", "round": 2}], "throttle": {"source_sessions": 2},
-            "class": "small", "group": "retail", "tags": ["eu"],
+            "class": "small", "runs_on": "kubernetes", "group": "retail", "tags": ["eu"],
         })
     }
 

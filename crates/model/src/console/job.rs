@@ -1,5 +1,6 @@
 //! A batch job as the wizard holds it: a script, or the fields from which one is written.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -21,6 +22,10 @@ pub struct JobForm {
 impl JobForm {
     pub const SCRIPT_FIELD: &str = "job.script";
     pub const PARAMETERS_FIELD: &str = "job.parameters";
+
+    pub fn of_script(text: &str, parameters: String) -> Self {
+        Self { script: Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")), parameters, ..Self::default() }
+    }
 
     pub fn text(&self) -> String {
         self.script.clone().unwrap_or_else(|| self.fields.script())
@@ -141,7 +146,7 @@ impl JobFields {
 }
 
 /// What is wrong with a script, and where.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{mistake}")]
 pub struct JobMistake {
     /// Such as `reader.where`, whichever format the script has.

@@ -1,10 +1,11 @@
 //! The kinds of task, and each one's way through the wizard.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::DatabaseKind;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum TaskKind {
     /// With or without the stream.

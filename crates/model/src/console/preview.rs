@@ -1,9 +1,10 @@
 //! Trying a filter or a script before the task runs.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What is wrong with a filter or a script.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("line {line}, column {column}: {message}")]
 pub struct Mistake {
     pub message: String,
@@ -13,7 +14,7 @@ pub struct Mistake {
     pub length: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ColumnSummary {
     pub name: String,
     pub declared: String,
@@ -22,14 +23,14 @@ pub struct ColumnSummary {
 }
 
 /// Of a table's first rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FilterTrial {
     pub sampled: usize,
     pub matching: usize,
 }
 
 /// A table's first rows, as text. `None` is NULL.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ScriptTrial {
     pub columns_before: Vec<String>,
     pub columns_after: Vec<String>,
@@ -38,7 +39,7 @@ pub struct ScriptTrial {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum RowOutcome {
     Written(Vec<Option<String>>),
     Dropped,

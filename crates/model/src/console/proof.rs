@@ -1,10 +1,11 @@
 //! What the pages of a verification and of a cutover show.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Checked, Problem, TableVerdict, TaskState, Verdict, Verification};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct VerificationView {
     pub task: String,
     /// The latest, with only the first notable tables.
@@ -45,7 +46,7 @@ impl VerificationView {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CutoverStep {
     #[default]
@@ -58,7 +59,7 @@ pub enum CutoverStep {
     Finishing,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CutoverView {
     pub task: String,
     /// `None` for a task without a stream.

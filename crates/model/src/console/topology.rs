@@ -2,20 +2,21 @@
 
 mod drawing;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::drawing::{Drawing, Node, PlacedNode, Shape};
 use super::RetryTime;
 use crate::{DatabaseKind, TaskState};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Topology {
     pub servers: Vec<TopologyServer>,
     /// Oldest first, without drafts and finished tasks.
     pub tasks: Vec<TopologyTask>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TopologyServer {
     /// That of a saved connection to it.
     pub name: Option<String>,
@@ -25,7 +26,7 @@ pub struct TopologyServer {
     pub polardbx: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TopologyTask {
     pub id: String,
     pub name: String,

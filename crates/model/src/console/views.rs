@@ -1,11 +1,14 @@
 //! What the pages read, and what they may ask for.
 
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DdlCounts, PrecheckReport, SavedConnection, TaskForm, TaskKind, WizardStep};
 use crate::{
-    Check, Environment, FieldError, NeededLogs, Phase, Problem, RefusedRow, Retry, RunsSummary, ServerSummary, Stage,
-    TableProgress, TaskEvent, TaskState,
+    Check, Environment, FieldError, NeededLogs, Phase, Placement, Problem, RefusedRow, Retry, RunsSummary,
+    ServerSummary, Stage, TableProgress, TaskEvent, TaskState,
 };
 
 /// Why the server did not do what a page asked.
@@ -62,10 +65,26 @@ pub struct TaskSetup {
     /// The latest precheck, unless the form has changed since.
     pub precheck: Option<PrecheckReport>,
     pub ignored: Vec<Check>,
+    /// The Kubernetes namespace in which the server can run tasks.
+    #[serde(default)]
+    pub namespace: Option<String>,
+}
+
+/// The calls that would make a task like this one. They hold no password.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ApiPreview {
+    /// A path of the REST API, to which `rest_body` is posted.
+    pub rest_path: String,
+    pub rest_body: String,
+    /// `None` if DTS has no such kind of task.
+    pub dts_action: Option<String>,
+    pub dts_parameters: BTreeMap<String, String>,
+    /// The task file's fields that DTS's parameters cannot say.
+    pub not_in_dts: Vec<String>,
 }
 
 /// A row of the task list.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TaskSummary {
     pub id: String,
     pub name: String,
@@ -78,6 +97,14 @@ pub struct TaskSummary {
     /// A tracking task's consumer groups that are out of its data range, or near that.
     #[serde(default)]
     pub groups_behind: Vec<String>,
+    #[serde(default)]
+    pub runs_on: Placement,
+    /// The pod that runs it, once that has answered.
+    #[serde(default)]
+    pub pod: Option<String>,
+    /// Milliseconds since 1970, UTC.
+    #[serde(default)]
+    pub created_at_ms: i64,
     pub environment: Option<Environment>,
     pub group: Option<String>,
     pub tags: Vec<String>,
@@ -150,20 +177,20 @@ pub struct TaskDetail {
 }
 
 /// How long a failed connection is retried.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RetryTime {
     pub minutes: u32,
     /// The task on the same server whose shorter time applies.
     pub set_by: Option<TaskLink>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TaskLink {
     pub id: String,
     pub name: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ConnectionUse {
     pub connection: SavedConnection,
     /// Those that sign in to the same server as the same user, newest first.

@@ -4,7 +4,7 @@ use penstock_model::{Phase, TaskState};
 
 use super::super::binding::binding;
 use super::super::etl::Etl;
-use super::super::labels::{Classes, GroupAndTags};
+use super::super::labels::{Classes, GroupAndTags, RunsOn};
 use super::super::settings::{Alerts, Charset, EnvironmentField, RetryTime};
 use super::super::throttles::Throttles;
 use super::EditForm;
@@ -77,6 +77,7 @@ fn Page(setup: TaskSetup) -> impl IntoView {
             let pace = view! {
                 <Throttles form phases=objects.phases request />
                 <Classes form />
+                {(kind == TaskKind::Sync).then(|| view! { <RunsOn form namespace=setup.namespace /> })}
             };
             let faults = view! {
                 <Alerts form streams request />

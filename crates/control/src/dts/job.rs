@@ -1,0 +1,114 @@
+//! A task as DTS's OpenAPI knows it.
+
+use std::collections::BTreeMap;
+
+use penstock_model::console::TaskKind;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use sqlx::types::Json;
+use sqlx::{query, query_scalar};
+
+use super::invalid;
+use super::parameters::Parameters;
+use crate::store::TaskHead;
+use crate::{Control, Error};
+
+const INSTANCE_PREFIX: &str = "dts-";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(super) enum JobType {
+    Migration,
+    Sync,
+    Subscribe,
+}
+
+impl JobType {
+    pub const ALL: [(&str, Self); 3] =
+        [("MIGRATION", Self::Migration), ("SYNC", Self::Sync), ("SUBSCRIBE", Self::Subscribe)];
+
+    /// Of a task that was made elsewhere. DTS's API has no schedules or batch jobs.
+    pub fn of(task: &TaskHead) -> Option<Self> {
+        match task.form.kind {
+            TaskKind::Sync if task.form.objects.streams() => Some(Self::Sync),
+            TaskKind::Sync => Some(Self::Migration),
+            TaskKind::Tracking => Some(Self::Subscribe),
+            TaskKind::Scheduled | TaskKind::Job => None,
+        }
+    }
+}
+
+/// What the task's form does not hold.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Notes {
+    pub job_type: Option<JobType>,
+    /// Once CreateDtsInstance has been called, the class as it was spelled there.
+    pub instance: Option<String>,
+    /// The digest of the form that is to start once its precheck allows it. Any other was changed meanwhile.
+    pub starts: Option<String>,
+    pub reserve: Map<String, Value>,
+    /// The DbList as it was given, since some callers compare the text.
+    pub db_list: String,
+    /// Parameters that are only given back, such as regions and engine names.
+    pub echoed: BTreeMap<String, String>,
+    /// The names of consumer groups, by id.
+    pub channels: BTreeMap<String, String>,
+}
+
+pub(super) struct Job {
+    pub task: TaskHead,
+    pub job_type: JobType,
+    pub notes: Notes,
+}
+
+impl Job {
+    pub fn id(&self) -> &str {
+        &self.task.id
+    }
+
+    pub fn require_type(&self, name: &str, given: Option<JobType>) -> Result<(), Error> {
+        match given.is_none_or(|given| given == self.job_type) {
+            true => Ok(()),
+            false => Err(invalid(name, format_args!("The job's type is {}.", serde_json::json!(self.job_type)))),
+        }
+    }
+}
+
+/// Each job has one instance.
+pub(super) fn instance_id(task: &str) -> String {
+    format!("{INSTANCE_PREFIX}{task}")
+}
+
+/// The task that a call is about, by the job's id or the instance's.
+pub(super) fn id_among(parameters: &mut Parameters, action: &str) -> Result<Option<String>, Error> {
+    let job = parameters.text(if action == "CreateDtsInstance" { "JobId" } else { "DtsJobId" });
+    let instance = [parameters.text("DtsInstanceId"), parameters.text("DtsInstanceID")].into_iter().flatten().next();
+    let of_instance = instance.map(|it| it.strip_prefix(INSTANCE_PREFIX).map(String::from).ok_or(Error::NoSuchTask));
+    match (job, of_instance.transpose()?) {
+        (Some(job), Some(other)) if job != other => Err(invalid("DtsInstanceId", "It is another job's instance.")),
+        (job, other) => Ok(job.or(other)),
+    }
+}
+
+impl Control {
+    pub(super) async fn dts_job(&self, id: &str) -> Result<Job, Error> {
+        self.as_job(self.head(id).await?).await?.ok_or(Error::NoSuchTask)
+    }
+
+    pub(super) async fn as_job(&self, task: TaskHead) -> Result<Option<Job>, Error> {
+        let select = query_scalar("SELECT job FROM dts_jobs WHERE task_id = ?").bind(&task.id);
+        let Json(notes): Json<Notes> = select.fetch_optional(&self.store.0).await?.unwrap_or_default();
+        // The wizard may have made a draft another kind of task.
+        let job_type = JobType::of(&task).map(|by_form| match notes.job_type {
+            Some(noted) if (noted == JobType::Subscribe) == (by_form == JobType::Subscribe) => noted,
+            _ => by_form,
+        });
+        Ok(job_type.map(|job_type| Job { task, job_type, notes }))
+    }
+
+    pub(super) async fn store_notes(&self, id: &str, notes: &Notes) -> Result<(), Error> {
+        let replace = query("REPLACE INTO dts_jobs SELECT id, ? FROM tasks WHERE id = ?").bind(Json(notes)).bind(id);
+        Ok(replace.execute(&self.store.0).await.map(drop)?)
+    }
+}

@@ -1,0 +1,122 @@
+//! A task as the parameters that would configure it.
+
+use std::collections::BTreeMap;
+
+use penstock_model::console::ConnectionForm;
+use penstock_model::{
+    DatabaseKind, Endpoint, Environment, ExistingTables, Instance, Placement, Secret, StartPoint, TaskDefinition,
+    TlsMode,
+};
+use serde_json::{Map, Value, json};
+
+use super::db_list;
+use super::definition::PHASES;
+use super::describing::engine_name;
+use super::job::{JobType, Notes};
+use super::parameters::Parameters;
+use super::reserve::{BYTES, CASES, MEGABYTE, QUERIES, ROWS};
+use crate::store::TaskHead;
+use crate::{Control, Error};
+
+#[derive(Default)]
+pub(crate) struct Preview {
+    pub action: Option<String>,
+    pub parameters: BTreeMap<String, String>,
+    /// The task file's fields that would come out otherwise.
+    pub left_out: Vec<String>,
+}
+
+fn without_nulls(fields: Value) -> Map<String, Value> {
+    let Value::Object(mut fields) = fields else { return Map::new() };
+    fields.retain(|_, value| !value.is_null() && *value != json!({}));
+    fields
+}
+
+fn reserve(task: &TaskDefinition) -> String {
+    let encrypts = |end: &Endpoint| (!matches!(end.tls.mode, TlsMode::Disabled | TlsMode::Preferred)).then_some("1");
+    let (throttle, bytes) = (&task.throttle, |megabytes: Option<u32>| megabytes.map(|it| i64::from(it) * MEGABYTE));
+    let case = CASES.iter().find(|(_, case)| *case == task.oracle.name_case);
+    let fields = json!({
+        "autoStartModulesAfterConfig": "none",
+        "targetTableMode": task.subscription.is_none().then_some(if task.existing_tables == ExistingTables::Report { "0" } else { "2" }),
+        "maxRetryTime": u64::from(task.retry.connection_minutes) * 60,
+        "retry.blind.seconds": u64::from(task.retry.other_minutes) * 60,
+        "srcSSL": encrypts(&task.source),
+        "destSSL": encrypts(&task.destination),
+        "srcOracleType": task.source.instance.as_ref().map(|it| if matches!(it, Instance::Sid(_)) { "sid" } else { "serviceName" }),
+        "dbListCaseChangeMode": case.filter(|_| task.source.kind == DatabaseKind::Oracle).map(|(word, _)| word),
+        "etlOperatorCtl": task.etl.as_ref().map(|_| "Y"),
+        "etlOperatorSetting": task.etl,
+        "fullDynamicConfig": without_nulls(json!({
+            QUERIES: throttle.copy_queries_per_second, ROWS: throttle.copy_rows_per_second, BYTES: bytes(throttle.copy_mb_per_second),
+        })),
+        "incDynamicConfig": without_nulls(json!({ROWS: throttle.stream_rows_per_second, BYTES: bytes(throttle.stream_mb_per_second)})),
+    });
+    Value::from(without_nulls(fields)).to_string()
+}
+
+fn endpoint(side: &str, end: &ConnectionForm) -> impl Iterator<Item = (String, Value)> {
+    let fields = json!({
+        "InstanceType": "OTHER", "EngineName": engine_name(end), "IP": end.host.trim(), "Port": end.port.trim(),
+        "UserName": end.user.trim(), "Password": format!("${{{}_PASSWORD}}", side.to_uppercase()),
+        "OracleSID": end.instance.as_ref().filter(|_| end.kind == DatabaseKind::Oracle).map(|it| it.name().trim()),
+    });
+    without_nulls(fields).into_iter().map(move |(name, value)| (format!("{side}Endpoint{name}"), value))
+}
+
+impl Control {
+    pub(crate) async fn dts_preview(&self, head: &TaskHead) -> Result<Preview, Error> {
+        let Some(job_type) = JobType::of(head) else { return Ok(Preview::default()) };
+        let task = head.form.definition(&head.id, Secret::default(), Secret::default());
+        let phones = task.alerts.contacts.iter().map(|contact| contact.name()).collect::<Vec<_>>().join(",");
+        let alerted = |is_on: bool| Some(&phones).filter(|phones| is_on && !phones.is_empty());
+        let (on_error, on_delay) = (alerted(task.alerts.on_failure), alerted(task.alerts.lag_seconds.is_some()));
+        let mut fields = without_nulls(json!({
+            "DtsJobName": task.name,
+            "DbList": db_list::write(&task.objects, task.oracle.name_case),
+            "Reserve": reserve(&task),
+            "Checkpoint": match task.oracle.start { Some(StartPoint::Time(at)) => Some(at.as_second()), _ => None },
+            "DtsBisLabel": (task.environment == Some(Environment::Production)).then_some("online"),
+            "DedicatedClusterId": (task.runs_on == Placement::Kubernetes).then(|| self.namespace()),
+            "ErrorNotice": on_error.map(|_| true), "ErrorPhone": on_error,
+            "DelayNotice": on_delay.map(|_| true), "DelayPhone": on_delay, "DelayRuleTime": on_delay.and(task.alerts.lag_seconds),
+        }));
+        fields.extend(endpoint("Source", &head.form.connections.source));
+        let action = match &task.subscription {
+            Some(it) => {
+                fields.extend(without_nulls(
+                    json!({"SubscriptionDataTypeDML": it.dml, "SubscriptionDataTypeDDL": it.ddl}),
+                ));
+                "ConfigureSubscription"
+            }
+            None => {
+                fields.extend(endpoint("Destination", &head.form.connections.destination));
+                fields.extend(PHASES.map(|(name, phase)| (name.into(), task.has(phase).into())));
+                fields.insert("JobType".into(), json!(job_type));
+                "ConfigureDtsJob"
+            }
+        };
+        let as_text =
+            |(name, value): (String, Value)| (name, value.as_str().map_or_else(|| value.to_string(), String::from));
+        let parameters = BTreeMap::from_iter(fields.into_iter().map(as_text));
+        let topic = task.subscription.as_ref().map(|_| String::new());
+        let again =
+            self.read_configuration(Parameters::new(parameters.clone()), topic, &mut Notes::default()).await?.task;
+        Ok(Preview { action: Some(action.into()), parameters, left_out: differences(task, again) })
+    }
+}
+
+fn differences(task: TaskDefinition, again: TaskDefinition) -> Vec<String> {
+    let [task, again] = [task, again].map(|task| {
+        // Through a DbList, names get their order and their case.
+        let objects = db_list::write(&task.objects, task.oracle.name_case);
+        let merges = task.objects.iter().any(|it| it.merge || it.tables.iter().flatten().any(|table| table.merge));
+        let mut fields = json!(TaskDefinition { id: None, ..task.clone() });
+        (fields["objects"], fields["subscription"]) = (json!([objects, merges]), json!(task.subscription));
+        fields
+    });
+    let names = std::collections::BTreeSet::from_iter(
+        [&task, &again].into_iter().filter_map(Value::as_object).flat_map(Map::keys),
+    );
+    names.into_iter().filter(|name| task[name] != again[name]).cloned().collect()
+}

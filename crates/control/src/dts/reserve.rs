@@ -1,0 +1,128 @@
+//! Reserve, DTS's object of further settings.
+
+use std::collections::BTreeSet;
+
+use penstock_model::console::ConnectionForm;
+use penstock_model::{DatabaseKind, Endpoint, ExistingTables, Instance, NameCase, TaskDefinition, Throttle, TlsMode};
+use serde_json::{Map, Value};
+
+use super::parameters::Parameters;
+use super::{invalid, unsupported};
+use crate::Error;
+
+pub(super) const QUERIES: &str = "dts.datamove.blaster.qps.max";
+pub(super) const ROWS: &str = "dts.datamove.source.rps.max";
+pub(super) const BYTES: &str = "dts.datamove.source.bps.max";
+pub(super) const MEGABYTE: i64 = 1_000_000;
+/// They describe Alibaba's instances and callers, or choose a way to an end that Penstock reaches by its own.
+const PASSED_OVER: &str = "a2aFlag channelInfo useJobTask srcMySQLType destMySQLType destOracleType SourceEngineVersion \
+    srcNetType destNetType srcVpcNetMappingInst destVpcNetMappingInst triggerMode \
+    whitelist.dms.online.ddl.enable sqlparser.dms.original.ddl whitelist.ghost.online.ddl.enable sqlparser.ghost.original.ddl";
+const ONLY_AS: [(&str, &str); 8] = [
+    ("conflict", "overwrite"),
+    ("syncArchitecture", "oneway"),
+    ("definer", "false"),
+    ("eventMove", "false"),
+    ("isAnalyzer", "false"),
+    ("tableAnalyze", "false"),
+    ("privilegeMigration", "false"),
+    ("privilegeDbList", "[]"),
+];
+pub(super) const CASES: [(&str, NameCase); 4] = [
+    ("default", NameCase::Keep),
+    ("source", NameCase::Keep),
+    ("dest_lower", NameCase::Lower),
+    ("dest_upper", NameCase::Upper),
+];
+
+/// Gives the task what `fields` say, and leaves the rest. Returns whether it may go on without StartDtsJob.
+pub(super) fn apply(name: &str, fields: Map<String, Value>, task: &mut TaskDefinition) -> Result<bool, Error> {
+    let mut reserve = Parameters::of_object(name, fields);
+    reserve.pass_over(PASSED_OVER);
+    reserve.only_as(&ONLY_AS)?;
+    let modes = [("0", ExistingTables::Report), ("2", ExistingTables::Proceed)];
+    task.existing_tables = reserve.choice("targetTableMode", &modes)?.unwrap_or(task.existing_tables);
+    let retry = &mut task.retry;
+    for (key, minutes) in
+        [("maxRetryTime", &mut retry.connection_minutes), ("retry.blind.seconds", &mut retry.other_minutes)]
+    {
+        *minutes = reserve.number::<u32>(key)?.map_or(*minutes, |seconds| seconds.div_ceil(60));
+    }
+    for (key, end) in [("srcSSL", &mut task.source), ("destSSL", &mut task.destination)] {
+        if reserve.choice(key, &[("0", false), ("1", true)])? == Some(true) {
+            require_tls(end);
+        }
+    }
+    let is_sid = reserve.choice("srcOracleType", &[("sid", true), ("serviceName", false)])?;
+    if let Some((is_sid, instance)) = is_sid.zip(task.source.instance.as_mut()) {
+        *instance = if is_sid { Instance::Sid } else { Instance::Service }(instance.name().to_owned());
+    }
+    match reserve.choice("dbListCaseChangeMode", &CASES)? {
+        Some(case) if task.source.kind == DatabaseKind::Oracle => task.oracle.name_case = case,
+        Some(NameCase::Keep) | None => {}
+        Some(_) => {
+            return Err(unsupported(
+                &reserve.path("dbListCaseChangeMode"),
+                "Only an Oracle source's names change their case.",
+            ));
+        }
+    }
+    if reserve.flag("filterDDL")? == Some(true) {
+        for database in &mut task.objects {
+            database.ddl_operations = Some(BTreeSet::new());
+            database.tables.iter_mut().flatten().for_each(|table| table.ddl_operations = None);
+        }
+    }
+    let is_on = reserve.choice("etlOperatorCtl", &[("Y", true), ("N", false), ("true", true), ("false", false)])?;
+    match (is_on, reserve.text("etlOperatorSetting")) {
+        (Some(false), _) => task.etl = None,
+        (Some(true), None) if task.etl.is_none() => {
+            return Err(super::parameters::missing(&reserve.path("etlOperatorSetting")));
+        }
+        (_, script) => task.etl = script.or(task.etl.take()),
+    }
+    throttle_copy(&mut reserve, &mut task.throttle)?;
+    for (key, throttle) in [("fullDynamicConfig", throttle_copy as Throttling), ("incDynamicConfig", throttle_stream)] {
+        if let Some(mut limits) = reserve.nested(key)? {
+            throttle(&mut limits, &mut task.throttle)?;
+            limits.finish()?;
+        }
+    }
+    let goes_on = reserve.choice("autoStartModulesAfterConfig", &[("none", false), ("auto", true), ("all", true)])?;
+    reserve.finish().map(|()| goes_on.unwrap_or(true))
+}
+
+pub(super) fn require_tls(end: &mut Endpoint) {
+    if matches!(end.tls.mode, TlsMode::Disabled | TlsMode::Preferred) {
+        let mildest = ConnectionForm::tls_modes(end.kind)
+            .into_iter()
+            .find(|mode| !matches!(mode, TlsMode::Disabled | TlsMode::Preferred));
+        end.tls.mode = mildest.unwrap_or(TlsMode::VerifyIdentity);
+    }
+}
+
+pub(super) type Throttling = fn(&mut Parameters, &mut Throttle) -> Result<(), Error>;
+
+pub(super) fn throttle_copy(limits: &mut Parameters, throttle: &mut Throttle) -> Result<(), Error> {
+    limit(limits, QUERIES, 1, &mut throttle.copy_queries_per_second)?;
+    limit(limits, ROWS, 1, &mut throttle.copy_rows_per_second)?;
+    limit(limits, BYTES, MEGABYTE, &mut throttle.copy_mb_per_second)
+}
+
+pub(super) fn throttle_stream(limits: &mut Parameters, throttle: &mut Throttle) -> Result<(), Error> {
+    limit(limits, ROWS, 1, &mut throttle.stream_rows_per_second)?;
+    limit(limits, BYTES, MEGABYTE, &mut throttle.stream_mb_per_second)
+}
+
+/// It is rounded down to whole units, so that the limit is never passed.
+fn limit(limits: &mut Parameters, key: &str, unit: i64, setting: &mut Option<u32>) -> Result<(), Error> {
+    match limits.number::<i64>(key)? {
+        None => {}
+        Some(-1) => *setting = None,
+        Some(given) => {
+            let refused = || invalid(&limits.path(key), format_args!("Give at least {unit}, or -1 for no limit."));
+            *setting = Some(u32::try_from(given / unit).ok().filter(|units| *units > 0).ok_or_else(refused)?);
+        }
+    }
+    Ok(())
+}

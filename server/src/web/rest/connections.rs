@@ -1,0 +1,124 @@
+//! Saved connections and alert contacts.
+
+use axum::Json;
+use penstock_control::{Control, Error};
+use penstock_model::Secret;
+use penstock_model::alerts::Contact;
+use penstock_model::console::{ConnectionForm, ConnectionUse, PasswordInput, TaskLink};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::operation::{Api, Call};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "lowercase")]
+pub enum Server {
+    /// As in a task file. Without a password it keeps the stored one, if the account is the same.
+    Url(String),
+    /// The name of a saved connection.
+    Connection(String),
+}
+
+impl Server {
+    pub async fn form(self, control: &Control, field: &str, old: &ConnectionForm) -> Result<ConnectionForm, Error> {
+        let mut form = match self {
+            Self::Url(url) => Control::connection_of_url(field, url)?,
+            Self::Connection(name) => control.saved_connection(&name).await?.form,
+        };
+        if form.account() == old.account() && form.password == PasswordInput::default() {
+            form.password = old.password.clone();
+        }
+        // A task keeps its PolarDB-X settings only while this is set.
+        Ok(ConnectionForm { polardbx: form.polardbx || old.polardbx, ..form })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NamedUrl {
+    name: String,
+    /// As in a task file. For batch jobs, a `mysql://` URL may end in a database.
+    url: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Connection {
+    id: i64,
+    name: String,
+    /// Without the password.
+    url: String,
+    /// Where a batch job finds tables whose names have no database.
+    database: String,
+    tasks: Vec<TaskLink>,
+}
+
+impl Connection {
+    fn of(ConnectionUse { connection, tasks }: ConnectionUse) -> Self {
+        let url = connection.form.endpoint(Secret::default()).to_string();
+        Self { id: connection.id, name: connection.name, url, database: connection.form.database, tasks }
+    }
+}
+
+async fn saved(control: &Control, is_wanted: impl Fn(&ConnectionUse) -> bool) -> Result<ConnectionUse, Error> {
+    control.connection_uses().await?.into_iter().find(is_wanted).ok_or(Error::NoSuchConnection)
+}
+
+pub fn add(api: &mut Api) {
+    api.tag = "Connections";
+    api.add(("GET /connections", "list_connections"), "List the saved connections", async |it: Call| {
+        Ok(it.paging.of(it.control.connection_uses().await?.into_iter().map(Connection::of).collect()))
+    });
+    api.add(("POST /connections", "save_connection"), "Save a connection, if it works", async |it: Call<NamedUrl>| {
+        let NamedUrl { name, url } = it.input;
+        it.control.save_connection(&name, Control::connection_of_url("url", url)?, None).await?;
+        saved(&it.control, |found| found.connection.name == name.trim()).await.map(Connection::of).map(Json)
+    });
+    let summary = "Change a saved connection. Without a password it keeps the stored one, if the account is the same.";
+    api.add(("PUT /connections/{connection}", "update_connection"), summary, async |it: Call<NamedUrl>| {
+        let old = saved(&it.control, |found| found.connection.id == it.path.connection).await?.connection;
+        let form = Server::Url(it.input.url).form(&it.control, "url", &old.form).await?;
+        it.control.update_connection(old.id, &it.input.name, form).await
+    });
+    api.add(
+        ("POST /connections/{connection}/test", "test_connection"),
+        "Sign in with a saved connection",
+        async |it: Call| it.control.test_connection(it.path.connection).await.map(Json),
+    );
+    api.add(
+        ("DELETE /connections/{connection}", "delete_connection"),
+        "Delete a saved connection",
+        async |it: Call| {
+            saved(&it.control, |found| found.connection.id == it.path.connection).await?;
+            it.control.delete_connection(it.path.connection).await
+        },
+    );
+    add_contacts(api);
+}
+
+async fn saved_contact(control: &Control, name: &str) -> Result<Contact, Error> {
+    let found = control.contacts().await?.into_iter().find(|saved| saved.contact.name == name);
+    found.map(|saved| saved.contact).ok_or(Error::NoSuchContact)
+}
+
+fn add_contacts(api: &mut Api) {
+    api.tag = "Alert contacts";
+    api.add(("GET /contacts", "list_contacts"), "List the contacts, without their secrets", async |it: Call| {
+        Ok(it.paging.of(it.control.contacts().await?))
+    });
+    api.add(("POST /contacts", "add_contact"), "Add a contact", async |it: Call<Contact>| {
+        it.control.add_contact(it.input).await
+    });
+    let summary = "Change a contact. It keeps its name, and the secrets that are left out.";
+    api.add(("PUT /contacts/{name}", "change_contact"), summary, async |it: Call<Contact>| {
+        if !it.input.name.is_empty() && it.input.name != it.path.name {
+            return Err(Error::field("name", "A contact keeps its name. Add another instead."));
+        }
+        it.control.change_contact(Contact { name: it.path.name, ..it.input }).await
+    });
+    api.add(("POST /contacts/{name}/test", "test_contact"), "Send a test alert", async |it: Call| {
+        it.control.test_contact(saved_contact(&it.control, &it.path.name).await?, true).await
+    });
+    api.add(("DELETE /contacts/{name}", "delete_contact"), "Delete a contact that no task alerts", async |it: Call| {
+        it.control.delete_contact(&saved_contact(&it.control, &it.path.name).await?.name).await
+    });
+}
