@@ -81,9 +81,11 @@ impl Document {
         let mut in_path = self.fields::<Names>();
         in_path.retain(|(name, ..)| entry.path.contains(&format!("{{{name}}}")));
         let parameter = |place: &str, (name, mut schema, is_required): (String, Value, bool)| {
-            schema
-                .as_object_mut()
-                .map(|schema| schema.retain(|key, value| key != "default" || (place != "path" && !value.is_null())));
+            if let Some(schema) =
+                schema.as_object_mut().filter(|it| place == "path" || it.get("default") == Some(&Value::Null))
+            {
+                schema.remove("default");
+            }
             let description = schema["description"].as_str().unwrap_or_default().to_owned();
             json!({"name": name, "in": place, "required": is_required || place == "path", "description": description, "schema": schema})
         };
