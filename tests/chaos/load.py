@@ -2,32 +2,20 @@
 
 import json
 import random
-import threading
 
 import oracledb
 import pymysql
 
 from tests.oracle.support.workload import fill
+from tests.support.background import InThread
 from tests.support.random_ddl import TABLES, Author
 from tests.support.workload import is_outage
 
 
-class Background:
+class Background(InThread):
     """Repeats `act` for as long as the `with` block lasts, through outages."""
 
     pause = 0.15
-
-    def __enter__(self):
-        self.stopping, self.failure = threading.Event(), None
-        self.thread = threading.Thread(target=self.run)
-        self.thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self.stopping.set()
-        self.thread.join()
-        if self.failure:
-            raise self.failure
 
     def run(self):
         while not self.stopping.wait(self.pause) and not self.failure:

@@ -144,6 +144,18 @@ def test_a_fenced_runner_does_not_take_its_successors_work_for_drift(task, to_de
         second.kill()
 
 
+@pytest.mark.parametrize("flavor", ["mariadb", "mysql"])
+def test_a_predecessor_that_vanished_inside_a_transaction(task, to_destination):
+    task.at_source("CREATE TABLE t (id INT PRIMARY KEY)", "CREATE TABLE u (v INT)")
+    task.start().await_caught_up()
+    to_destination.hold_at(b"COMMIT")
+    task.at_source("BEGIN", "INSERT INTO t VALUES (1)", "INSERT INTO u VALUES (1)", "COMMIT")
+    to_destination.await_hold()
+    task.kill()
+    task.start(destination=task.destination.url).assert_exact()
+    assert "1205" not in task.log
+
+
 def test_a_predecessor_that_vanished_with_the_ddl_lock(task, to_destination):
     task.start().await_caught_up()
     to_destination.hold_at(b"CREATE TABLE `" + task.database.encode() + b"`.`t` (")

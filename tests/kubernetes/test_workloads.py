@@ -1,15 +1,12 @@
 """Tasks as workloads. A cluster is slow to start, so one test takes all the steps."""
 
 import base64
-import contextlib
 import json
 import os
 import signal
-import time
 from datetime import datetime, timezone
 from urllib.parse import quote
 
-import pymysql
 import pytest
 from playwright.sync_api import expect
 
@@ -209,22 +206,12 @@ def a_pod_that_was_given_up_is_fenced_off(task, workload):
     old.is_cut_off = True
     old.process.send_signal(signal.SIGSTOP)
     os.waitid(os.P_PID, old.process.pid, os.WSTOPPED | os.WNOWAIT)
-    sessions = set(task.destination.execute("SELECT id FROM information_schema.processlist WHERE user = 'mover'"))
     task.node.cluster.call("DELETE", f"{PODS}/{old.name}?gracePeriodSeconds=0")
     # Both pods get these rows, which no key would keep from arriving twice.
     task.at_source("INSERT INTO visits VALUES (-1, 'once'), (-1, 'once')")
     workload.await_more(5)
 
-    def has_taken_over():
-        # If it froze inside a transaction, its locks stay until the destination ends the session.
-        for (session,) in sessions & set(task.peek("SELECT trx_mysql_thread_id FROM information_schema.innodb_trx")):
-            with contextlib.suppress(pymysql.MySQLError):
-                task.destination.execute(f"KILL {session}")
-        # The list of transactions is refreshed only after a tenth of a second in which nobody has read it.
-        time.sleep(0.15)
-        return task.at_destination("SELECT 1 FROM visits WHERE person = -1")
-
-    task.await_running(has_taken_over, "the next pod to take over")
+    task.await_running(lambda: task.at_destination("SELECT 1 FROM visits WHERE person = -1"), "the next pod")
     old.process.send_signal(signal.SIGCONT)
     task.await_running(lambda: "taken over by another runner" in old.log, "the old pod to be fenced off")
     task.await_running(lambda: not old.passes("readinessProbe"), "the old pod to be unready")

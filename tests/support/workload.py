@@ -1,7 +1,8 @@
 import random
-import threading
 
 import pymysql
+
+from tests.support.background import InThread
 
 SCHEMA = [
     "CREATE TABLE accounts (id INT PRIMARY KEY, balance BIGINT NOT NULL)",
@@ -30,30 +31,18 @@ def fill(task, table, values, rows=ROWS):
     task.at_source(f"INSERT INTO {table} SELECT {values} FROM ({numbers}) numbers WHERE n BETWEEN 1 AND {rows}")
 
 
-class Workload:
+class Workload(InThread):
     """Seeded writes to keyed, keyless and cascading tables, for as long as the `with` block lasts."""
 
     def __init__(self, task, seed, pause=0.002):
         self.task, self.random, self.pause = task, random.Random(seed), pause
-        self.stopping = threading.Event()
         self.transactions = 0
-        self.failure = None
         task.at_source(*SCHEMA)
         fill(task, "accounts", "n, 0")
         fill(task, "people", "n, CONCAT('user', n), n % 50")
         fill(task, "visits", "n % 500, 'home'")
         fill(task, "orders", "n, n")
         fill(task, "items", "n, 1 + n DIV 2, n")
-
-    def __enter__(self):
-        self.thread = threading.Thread(target=self.run)
-        self.thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self.stopping.set()
-        self.thread.join()
-        assert self.failure is None
 
     def await_more(self, transactions=50):
         goal = self.transactions + transactions

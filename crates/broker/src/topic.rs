@@ -15,7 +15,6 @@ use crate::credential::Credential;
 use crate::offsets::{Commit, Offsets};
 use crate::{lock, records};
 
-const HOUR_MS: i64 = 3_600_000;
 const RISKY_PERCENT: u8 = 80;
 const LINES_SHOWN: usize = 30;
 const MOST_TIMES_KEPT: usize = 256;
@@ -89,8 +88,8 @@ impl Topic {
 
     /// Each group's id, and how near its position is to the end of retention. It reads no file.
     pub fn standings(&self, retention: &Subscription, now_ms: i64) -> Vec<(String, Standing)> {
-        let risky_ms = i64::from(retention.retention_hours) * HOUR_MS / 100 * i64::from(RISKY_PERCENT);
-        let risky_bytes = (retention.retention_mb << 20) / 100 * u64::from(RISKY_PERCENT);
+        let risky_ms = retention.retention_ms() / 100 * i64::from(RISKY_PERCENT);
+        let risky_bytes = retention.retention_bytes() / 100 * u64::from(RISKY_PERCENT);
         let standing = |Commit { offset, .. }| match self.log.age(offset.max(0).cast_unsigned()) {
             _ if offset.cast_unsigned() == self.log.range().offsets.end => Standing::Safe,
             Some(age) if age.bytes > risky_bytes || age.closed_at_ms.is_some_and(|at| now_ms - at > risky_ms) => {

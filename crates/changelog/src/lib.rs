@@ -19,7 +19,7 @@ pub use file::replace_file;
 pub use reader::Reader;
 pub use record::{Begin, Record};
 pub use shared::ChangeLog;
-pub use spool::Spool;
+pub use spool::{Spool, Spools};
 pub use writer::Writer;
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use penstock_core::{Result, RowChanges};
+use penstock_core::{Result, RowChanges, TransactionId};
 
 use crate::{record, segment};
 
@@ -17,6 +18,31 @@ pub struct Spool {
     changes: u64,
     /// Bytes and changes at each savepoint.
     savepoints: Vec<(u64, u64)>,
+}
+
+/// A spool for each transaction that is open at the source.
+pub struct Spools {
+    folder: PathBuf,
+    open: HashMap<TransactionId, Spool>,
+}
+
+impl Spools {
+    pub(crate) fn new(folder: PathBuf) -> Self {
+        Self { folder, open: HashMap::new() }
+    }
+
+    pub fn of(&mut self, transaction: TransactionId) -> &mut Spool {
+        self.open.entry(transaction).or_insert_with(|| Spool::new(self.folder.clone()))
+    }
+
+    /// Returns the transaction's rows, if it has any.
+    pub fn close(&mut self, transaction: TransactionId) -> Option<Spool> {
+        self.open.remove(&transaction).filter(|spool| spool.changes() > 0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
 }
 
 impl Spool {

@@ -21,7 +21,7 @@ impl Control {
             }
             _ => ("tasks", file),
         };
-        let Preview { action, parameters, left_out } = self.dts_preview(&task).await?;
+        let Preview { action, parameters, left_out } = self.dts_preview(task).await?;
         let rest_path = format!("/api/v1/{path}");
         Ok(ApiPreview { rest_path, rest_body, dts_action: action, dts_parameters: parameters, not_in_dts: left_out })
     }

@@ -8,6 +8,7 @@ use penstock_model::console::{
 use penstock_model::{Check, EventLevel, Outcome, Problem, ServerSummary, TaskDefinition, TaskState};
 use tokio::sync::MutexGuard;
 
+use crate::defining::NO_VARIABLES;
 use crate::store::{ConnectionRecord, TaskRecord};
 use crate::topology::location;
 use crate::vault::Sealed;
@@ -32,10 +33,19 @@ impl Control {
         Ok(saved)
     }
 
-    /// A URL as a task file has it, but without variables. It may end in a database, for batch jobs.
-    pub fn connection_of_url(field: &str, url: String) -> Result<ConnectionForm, Error> {
+    /// A URL as a task file has it, which may end in a database for batch jobs. Without a password, or with a
+    /// variable in its place, it keeps that of `old` if the account is the same.
+    pub fn connection_of_url(field: &str, url: String, old: Option<&ConnectionForm>) -> Result<ConnectionForm, Error> {
+        let has_variable = url.contains("${");
         let (endpoint, database) = task_file::given_url(url).map_err(|cause| Error::field(field, cause.to_string()))?;
-        Ok(ConnectionForm { database: database.unwrap_or_default(), ..ConnectionForm::of(endpoint) })
+        let form = ConnectionForm { database: database.unwrap_or_default(), ..ConnectionForm::of(endpoint) };
+        match old.filter(|old| old.account() == form.account()) {
+            Some(old) if has_variable || form.password == PasswordInput::default() => {
+                Ok(ConnectionForm { password: old.password.clone(), ..form })
+            }
+            _ if has_variable => Err(Error::field(field, NO_VARIABLES)),
+            _ => Ok(form),
+        }
     }
 
     pub async fn saved_connection(&self, name: &str) -> Result<SavedConnection, Error> {

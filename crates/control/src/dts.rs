@@ -55,7 +55,10 @@ const ACTIONS: [(&str, &str); 17] = [
 ];
 
 /// The start of a task file's field, and the parameter that fills it. The first that fits is taken.
-const FIELDS: [(&str, &str); 21] = [
+const FIELDS: [(&str, &str); 25] = [
+    ("retry.connection_minutes", "Reserve.maxRetryTime, in whole minutes,"),
+    ("retry.other_minutes", "Reserve.retry.blind.seconds, in whole minutes,"),
+    ("etl", "Reserve.etlOperatorSetting"),
     ("name", "DtsJobName"),
     ("source.host", "SourceEndpointIP"),
     ("source.port", "SourceEndpointPort"),
@@ -76,7 +79,8 @@ const FIELDS: [(&str, &str); 21] = [
     ("runs_on", "DedicatedClusterId"),
     ("group.user", "ConsumerGroupUserName"),
     ("group.password", "ConsumerGroupPassword"),
-    ("group", "ConsumerGroupName"),
+    ("group.", "ConsumerGroupName"),
+    ("group", "ResourceGroupId"),
 ];
 
 fn invalid(parameter: &str, advice: impl std::fmt::Display) -> Error {

@@ -61,15 +61,24 @@ impl Control {
                 ));
             }
             require_sound(&form)?;
-            control.require_means(&form).await?;
+            match form.runs_on() == before.runs_on() {
+                true => control.require_contacts(&form.settings).await?,
+                false => control.require_means(&form).await?,
+            }
             form.settings.typed_throttle.clear();
             let changed = differences(before, &form);
             if changed.is_empty() {
                 return Ok(());
             }
             if task.state == TaskState::Draft {
-                control.prechecks.lock().remove(&task.id);
-                return Ok(control.store.put_task(&TaskRecord { form, precheck: None, ..task }).await?);
+                // As in the wizard, where the labels are chosen after the precheck.
+                let mut labelled = before.clone();
+                labelled.settings.set_labels(form.settings.labels());
+                let precheck = task.precheck.filter(|_| labelled == form);
+                if labelled != form {
+                    control.prechecks.lock().remove(&task.id);
+                }
+                return Ok(control.store.put_task(&TaskRecord { form, precheck, ..task }).await?);
             }
             if form.settings.shapes_rows_unlike(&before.settings) {
                 control.require_sync(&task.id).await?;

@@ -65,12 +65,11 @@ pub fn planned_checks() -> Vec<Check> {
 }
 
 /// Validates the whole job as a run would, and changes nothing on either server.
-pub async fn check(job: Result<Job, Problem>, may_print: bool, mut report: impl FnMut(Finding) + Send) {
-    let mut unreported = planned_checks();
+pub async fn check(job: Result<Job, Problem>, may_print: bool, report: impl FnMut(Finding) + Send) {
+    let mut list = runtime::Checklist::new(planned_checks(), report);
     let mut report_planned = |mut finding: Finding| {
         finding.remedy = finding.remedy.as_deref().map(without_resuming);
-        unreported.retain(|check| *check != finding.check);
-        report(finding);
+        list.tell(finding);
     };
     match job.map(|job| connect(job, may_print)) {
         Err(problem) => report_planned(Finding::failed(Check::JobScript, problem.message, problem.remedy)),
@@ -88,7 +87,7 @@ pub async fn check(job: Result<Job, Problem>, may_print: bool, mut report: impl 
             batch.check(&mut report_planned).await;
         }
     }
-    unreported.into_iter().for_each(|check| report(runtime::not_checked(check)));
+    list.unreported().into_iter().for_each(|check| list.give_up(check));
 }
 
 /// The file is made only if a row is dirty.

@@ -11,6 +11,7 @@ mod copy_pace;
 pub mod cutover;
 mod data_dir;
 mod decisions;
+mod defining;
 mod drafts;
 pub mod dts;
 mod editing;

@@ -1,7 +1,9 @@
 //! Connects a task definition to its connectors and the engine.
 
+mod checklist;
 mod disk;
 mod oracle;
+mod precheck;
 
 use std::path::{Path, PathBuf};
 
@@ -9,16 +11,18 @@ use penstock_core::{Destination, ErrorKind, Source};
 pub use penstock_engine::{Ending, Monitor as Handle, Verifier, Wishes};
 use penstock_engine::{Round, Task};
 use penstock_model::{
-    Check, DatabaseKind, DatabaseSummary, Endpoint, FieldError, Finding, Method, MethodKind, Outcome, Problem,
-    ServerSummary, TableMapping, Tally, TaskDefinition, Throttle,
+    DatabaseKind, DatabaseSummary, Endpoint, FieldError, MethodKind, Problem, ServerSummary, TableMapping, Tally,
+    TaskDefinition, Throttle,
 };
 use penstock_mysql::{MysqlDestination, MysqlSource};
 use penstock_oracle::OracleSource;
 use penstock_transform::shape::placing;
 
+pub(crate) use self::checklist::Checklist;
 pub(crate) use self::disk::change_log_disk;
+pub use self::precheck::{planned_checks, precheck};
 use crate::runs::{self, Timetable};
-use crate::{tracking, trials};
+use crate::tracking;
 
 const READABLE_FOLDER_CHARS: usize = 48;
 
@@ -82,70 +86,12 @@ pub async fn assess(task: &TaskDefinition) -> Result<penstock_model::Assessment,
     Ok(penstock_engine::assess(task, &*source, &*destination(task)).await?)
 }
 
-/// The items that [`precheck`] reports for this task, in order.
-pub fn planned_checks(task: &TaskDefinition) -> Vec<Check> {
-    if task.subscription.is_some() {
-        return tracking::planned_checks(task);
-    }
-    let mut planned = match task.source.kind {
-        DatabaseKind::Mysql => penstock_mysql::precheck::planned(task),
-        DatabaseKind::Oracle => oracle::planned(task),
-    };
-    planned.extend(trials::planned_checks(task));
-    planned.extend(timestamp_method(task).iter().flat_map(|_| [Check::TimestampColumns, Check::LateCommits]));
-    planned
-}
-
-fn timestamp_method(task: &TaskDefinition) -> Option<&Method> {
-    task.method.as_ref().filter(|method| method.kind == MethodKind::Timestamp)
-}
-
 /// With the databases that a run would write to now.
 pub(crate) fn as_of_now(task: &TaskDefinition) -> TaskDefinition {
     let zone = task.schedule.as_ref().and_then(|schedule| Timetable::zone_of(schedule).ok());
     match zone.filter(|_| task.method.as_ref().is_some_and(|method| method.kind == MethodKind::NewDatabase)) {
         Some(zone) => placing::stamped(task, &placing::stamp(zone.to_datetime(runs::now()))),
         None => task.clone(),
-    }
-}
-
-pub(crate) fn not_checked(check: Check) -> Finding {
-    Finding::failed(check, "Not checked, because an earlier item failed.", "Mend that item, then precheck again.")
-}
-
-/// Calls `report` once for each planned item, as it is known. Writes nothing to either server.
-/// `data_dir` need not exist yet.
-pub async fn precheck(task: &TaskDefinition, data_dir: &Path, mut report: impl FnMut(Finding) + Send) {
-    if task.subscription.is_some() {
-        return tracking::precheck(task, data_dir, &tracking::Broker::default(), report).await;
-    }
-    let task = &as_of_now(task);
-    let (mut unreported, mut has_objects) = (planned_checks(task), false);
-    let mut if_planned = |finding: Finding| {
-        has_objects |= finding.check == Check::SelectedObjects && finding.outcome != Outcome::Failed;
-        if let Some(place) = unreported.iter().position(|&check| check == finding.check) {
-            unreported.remove(place);
-            report(finding);
-        }
-    };
-    match task.source.kind {
-        DatabaseKind::Mysql => penstock_mysql::precheck::run(task, &mut if_planned).await,
-        DatabaseKind::Oracle => oracle::precheck(task, &mut if_planned).await,
-    }
-    if let Some(method) = timestamp_method(task).filter(|_| has_objects) {
-        let source = source(task, &std::env::temp_dir(), &Handle::new().0);
-        for finding in penstock_engine::check_timestamps(task, method, &*source).await {
-            unreported.retain(|check| *check != finding.check);
-            report(finding);
-        }
-    }
-    for check in unreported {
-        report(match check {
-            Check::ChangeLogDisk => change_log_disk(task, data_dir),
-            Check::RowFilters if has_objects => trials::check_filters(task).await,
-            Check::EtlScript if has_objects => trials::check_script(task).await,
-            _ => not_checked(check),
-        });
     }
 }
 

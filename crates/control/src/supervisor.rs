@@ -119,7 +119,10 @@ impl Control {
             }
             // A pod that found no checkpoint would begin the task anew.
             if let Err(problem) = control.require_no_workload(&task).await {
-                return Ok(Some(problem));
+                return Ok(Some(Problem {
+                    message: format!("Its checkpoints remain. {}", problem.message),
+                    ..problem
+                }));
             }
             Ok(control.forget(&task).await.err())
         })

@@ -1,12 +1,9 @@
 //! Cloning a task, and its way to and from a task file.
 
-use std::sync::Arc;
-
-use penstock_model::console::{ConnectionsForm, JobForm, PasswordInput, ScheduleForm, TaskForm, TaskKind, WizardStep};
+use penstock_model::console::{ConnectionsForm, JobForm, PasswordInput, TaskForm, TaskKind, WizardStep};
 use penstock_model::{EventLevel, Secret, TaskDefinition};
 use serde_json::Value;
 
-use crate::drafts::require_sound;
 use crate::store::TaskRecord;
 use crate::task_file::{self, TaskFileError};
 use crate::{Control, Error, job};
@@ -16,6 +13,12 @@ const FILE_FIELD: &str = "file";
 const UNKNOWN: &str = "value-of-a-variable";
 /// Leaves room for the suffix within the limit of a name.
 const CLONED_NAME_CHARS: usize = 120;
+
+/// A password that was a variable, and is now empty.
+pub(crate) enum Unfilled {
+    End(&'static str),
+    Group(String),
+}
 
 impl Control {
     /// Returns the id of a draft with the task's settings and passwords.
@@ -36,7 +39,7 @@ impl Control {
         if job::is_script(text) {
             return self.import_job(text).await;
         }
-        let task = read_without_environment(text).map_err(|error| match error {
+        let (task, _) = read_without_environment(text).map_err(|error| match error {
             Error::Fields(errors) if errors.iter().any(|error| error.field != FILE_FIELD) => {
                 refused(TaskFileError::Fields(errors))
             }
@@ -45,40 +48,8 @@ impl Control {
         self.draft_from(task, "Imported from a task file.").await
     }
 
-    /// As [`Self::import_task`], for a program: what the wizard would have the user mend is refused at once.
-    pub async fn create_task(&self, text: &str) -> Result<String, Error> {
-        let task = read_without_environment(text)?;
-        self.require_fit_for_console(&task).await?;
-        self.draft_from(task, "Created through the API.").await
-    }
-
-    /// Gives a draft all the settings of a task file. A password that is a variable stays as it is.
-    pub async fn define_task(self: &Arc<Self>, id: &str, text: &str) -> Result<(), Error> {
-        self.redefine(id, read_without_environment(text)?).await
-    }
-
     /// An empty password stays as it is, if its account does.
-    pub(crate) async fn redefine(self: &Arc<Self>, id: &str, wanted: TaskDefinition) -> Result<(), Error> {
-        self.change(id, |control, mut task| async move {
-            task.require_draft()?;
-            control.require_fit_for_console(&wanted).await?;
-            control.prechecks.lock().remove(&task.id);
-            control.forget_assessment(&task.id);
-            (task.precheck, task.ignored, task.reached) = (None, Vec::new(), WizardStep::Precheck);
-            control.store_definition(&mut task, wanted).await?;
-            control.note(&task.id, EventLevel::Info, "Defined through the API.").await;
-            Ok(())
-        })
-        .await
-    }
-
-    pub(crate) async fn require_fit_for_console(&self, task: &TaskDefinition) -> Result<(), Error> {
-        let form = TaskForm::of(task.clone());
-        require_sound(&form)?;
-        self.require_means(&form).await
-    }
-
-    async fn store_definition(&self, task: &mut TaskRecord, wanted: TaskDefinition) -> Result<(), Error> {
+    pub(crate) async fn store_definition(&self, task: &mut TaskRecord, wanted: TaskDefinition) -> Result<(), Error> {
         let groups = wanted.subscription.as_ref().map(|it| it.groups.clone()).unwrap_or_default();
         let mut form = TaskForm::of(wanted);
         form.forget_its_past();
@@ -101,24 +72,6 @@ impl Control {
         task.form.job = self.storable_job(&task.id, JobForm::of_script(text, String::new())).await?;
         self.store.put_task(&task).await?;
         self.note(&task.id, EventLevel::Info, "Imported from a job's script.").await;
-        Ok(task.id)
-    }
-
-    /// Returns the id of a draft, unless the job or its schedule is faulty.
-    pub async fn create_job(&self, name: String, job: JobForm, schedule: ScheduleForm) -> Result<String, Error> {
-        let mut task = TaskRecord::draft(TaskForm { schedule, ..TaskForm::default() });
-        task.set_kind(TaskKind::Job);
-        task.form.connections.name = name;
-        require_sound(&task.form)?;
-        // A job is read in its task's time zone.
-        self.store.put_task(&task).await?;
-        if let Err(error) = self.require_sound_job(&task.id, &job).await {
-            self.store.delete_task(&task.id).await?;
-            return Err(error);
-        }
-        task.form.job = self.storable_job(&task.id, job).await?;
-        self.store.put_task(&task).await?;
-        self.note(&task.id, EventLevel::Info, "Created through the API.").await;
         Ok(task.id)
     }
 
@@ -158,7 +111,7 @@ fn draft_of(mut form: TaskForm) -> TaskRecord {
 }
 
 /// The server's environment is not the user's to read, so a password that is a variable is left to be typed.
-fn read_without_environment(text: &str) -> Result<TaskDefinition, Error> {
+pub(crate) fn read_without_environment(text: &str) -> Result<(TaskDefinition, Vec<Unfilled>), Error> {
     if text.len() as u64 > task_file::MAX_BYTES {
         return Err(refused(TaskFileError::TooLarge));
     }
@@ -176,17 +129,20 @@ fn read_without_environment(text: &str) -> Result<TaskDefinition, Error> {
         TaskFileError::Fields(errors) => Error::Fields(errors),
         other => refused(other),
     })?;
+    let mut unfilled = Vec::new();
     for group in task.subscription.iter_mut().flat_map(|it| &mut it.groups) {
         if group.password.expose().contains(UNKNOWN) {
             group.password = Secret::default();
+            unfilled.push(Unfilled::Group(group.id.clone()));
         }
     }
     for (side, endpoint) in [("source", &mut task.source), ("destination", &mut task.destination)] {
         if url(side).contains("${") {
             endpoint.password = Secret::default();
+            unfilled.push(Unfilled::End(side));
         }
     }
-    Ok(task)
+    Ok((task, unfilled))
 }
 
 fn has_variable_outside_password(url: &str) -> bool {

@@ -43,6 +43,13 @@ impl Control {
         .await
     }
 
+    /// One that has told its outcome needs a moment more to store it.
+    pub(crate) async fn let_verification_end(&self, id: &str) {
+        if let Some(running) = self.verifications.get(id) {
+            tokio::time::timeout(std::time::Duration::from_secs(5), running.ended.cancelled()).await.ok();
+        }
+    }
+
     pub async fn stop_verification(&self, id: &str) {
         if let Some(running) = self.verifications.get(id) {
             running.stop.cancel();

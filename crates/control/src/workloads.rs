@@ -39,7 +39,7 @@ impl Control {
     fn cluster(&self) -> Result<&Cluster, Problem> {
         let message =
             "The task runs on Kubernetes, and this server was started without a cluster. Its pod may still be at work.";
-        let remedy = "Start the server with its Kubernetes flags. Or delete the task's Deployment, and let the task run in the server.";
+        let remedy = "Start the server with its Kubernetes flags, and resume the task. Or delete the task's Deployment, and let the task run in the server.";
         self.cluster.get().ok_or_else(|| problem("no-cluster", message, remedy))
     }
 
@@ -48,24 +48,24 @@ impl Control {
         self.vault.derive(&format!("the token of {workload}"))
     }
 
-    /// For a task that has been paused or deleted. An error says that a pod may still be writing.
+    /// For a task that has been paused or deleted, and whose run has waited for its pods. An error says that a pod may still be writing.
     pub(crate) async fn require_no_workload(&self, task: &TaskRecord) -> Result<(), Problem> {
         if task.form.runs_on() == Placement::Server {
             return Ok(());
         }
         let cluster = self.cluster()?;
-        self.remove_workloads(cluster, &task.id).await.map_err(|cause| {
+        self.remove_workloads(cluster, &task.id, Duration::ZERO).await.map_err(|cause| {
             let message = format!("The task's pod may still be at work. {}", cause.message);
             problem("workload-left", message, "Penstock keeps trying to remove it. Look at it with kubectl.")
         })
     }
 
     /// Returns once each of the task's pods has gone, or has said that its run has ended.
-    async fn remove_workloads(&self, cluster: &Cluster, id: &str) -> Result<(), Problem> {
+    async fn remove_workloads(&self, cluster: &Cluster, id: &str, patience: Duration) -> Result<(), Problem> {
         for workload in cluster.workloads(Some(id)).await? {
             cluster.remove(&workload.name).await?;
         }
-        let (deadline, wishes) = (Instant::now() + GRACE, Wishes { stop: true, ..Wishes::default() });
+        let (deadline, wishes) = (Instant::now() + patience, Wishes { stop: true, ..Wishes::default() });
         loop {
             let mut at_work = None;
             for pod in cluster.pods(id).await?.into_iter().filter(|pod| !pod.has_ended) {

@@ -1,15 +1,15 @@
 //! Moves the source's changes into the change log, on a thread of its own. It never waits for the destination.
 
 mod probe;
+mod watching;
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use penstock_changelog::{ChangeLog, Spool, Writer};
+use penstock_changelog::{ChangeLog, Spools, Writer};
 use penstock_core::{
     Bookmark, ChangeSink, Error, ErrorKind, Result, RowChanges, SchemaChange, TableName, TransactionId,
 };
@@ -19,6 +19,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub(crate) use self::probe::require_logs;
+pub(crate) use self::watching::{Seen, Watching};
 use crate::Task;
 use crate::checkpoint::Checkpoint;
 use crate::monitor::Lane;
@@ -151,9 +152,9 @@ async fn capture_with_retries(task: &Task, mut writer: Writer) -> Error {
         let (writer, reported_cap, now) = (&mut writer, &mut reported_cap, Instant::now());
         let mut sink = LogSink {
             task,
+            open: writer.spools(),
             writer,
             reported_cap,
-            open: HashMap::new(),
             held: None,
             started: now,
             synced: now,
@@ -171,7 +172,7 @@ struct LogSink<'a> {
     task: &'a Task,
     writer: &'a mut Writer,
     reported_cap: &'a mut bool,
-    open: HashMap<TransactionId, Spool>,
+    open: Spools,
     /// The latest position, if it is not yet in the log.
     held: Option<Bookmark>,
     started: Instant,
@@ -180,10 +181,6 @@ struct LogSink<'a> {
 }
 
 impl LogSink<'_> {
-    fn spool(&mut self, transaction: TransactionId) -> &mut Spool {
-        self.open.entry(transaction).or_insert_with(|| self.writer.spool())
-    }
-
     async fn appended(&mut self) -> Result<()> {
         (self.held, self.logged) = (None, true);
         let (log, cap) = (self.writer.log().clone(), cap_bytes(self.task));
@@ -203,19 +200,19 @@ impl LogSink<'_> {
 #[async_trait]
 impl ChangeSink for LogSink<'_> {
     fn push(&mut self, transaction: TransactionId, rows: &RowChanges) -> Result<()> {
-        self.spool(transaction).push(rows)
+        self.open.of(transaction).push(rows)
     }
 
     fn savepoint(&mut self, transaction: TransactionId) -> u64 {
-        self.spool(transaction).savepoint()
+        self.open.of(transaction).savepoint()
     }
 
     fn roll_back_to(&mut self, transaction: TransactionId, savepoint: u64) -> Result<()> {
-        self.spool(transaction).roll_back_to(savepoint)
+        self.open.of(transaction).roll_back_to(savepoint)
     }
 
     fn discard(&mut self, transaction: TransactionId) {
-        self.open.remove(&transaction);
+        self.open.close(transaction);
     }
 
     fn leave_out(&mut self, _: &TableName, _: &str) -> Result<()> {
@@ -223,7 +220,7 @@ impl ChangeSink for LogSink<'_> {
     }
 
     async fn commit(&mut self, transaction: TransactionId, end: Bookmark, committed_at_ms: i64) -> Result<()> {
-        let Some(spool) = self.open.remove(&transaction).filter(|spool| spool.changes() > 0) else {
+        let Some(spool) = self.open.close(transaction) else {
             self.advance(end);
             return Ok(());
         };

@@ -8,27 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
+use crate::{Secret, Tls, TlsMode};
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-/// A password. It has no `Display` or `Serialize`, so it leaves only through [`Secret::expose`].
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Secret(String);
-
-impl Secret {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Secret(..)")
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -88,47 +70,6 @@ pub enum OracleDriver {
     #[default]
     Auto,
     InstantClient,
-}
-
-/// Named as the `mysql` client's `--ssl-mode` names them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum TlsMode {
-    Disabled,
-    /// Encrypted if the server offers it; the certificate is not checked.
-    #[default]
-    Preferred,
-    /// Encrypted; the certificate is not checked.
-    Required,
-    VerifyCa,
-    VerifyIdentity,
-}
-
-impl TlsMode {
-    pub const ALL: [Self; 5] = [Self::Disabled, Self::Preferred, Self::Required, Self::VerifyCa, Self::VerifyIdentity];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Disabled => "disabled",
-            Self::Preferred => "preferred",
-            Self::Required => "required",
-            Self::VerifyCa => "verify-ca",
-            Self::VerifyIdentity => "verify-identity",
-        }
-    }
-
-    pub fn verifies(self) -> bool {
-        matches!(self, Self::VerifyCa | Self::VerifyIdentity)
-    }
-}
-
-/// Paths name PEM files on the machine that runs Penstock.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Tls {
-    pub mode: TlsMode,
-    pub ca_file: Option<String>,
-    pub cert_file: Option<String>,
-    pub key_file: Option<String>,
 }
 
 /// Read from a URL. It is written (`Display`, `Serialize`) as that URL without the password.
@@ -203,7 +144,7 @@ impl FromStr for Endpoint {
             host,
             port: url.port().unwrap_or(kind.default_port()),
             user: decode(url.username())?,
-            password: Secret(decode(url.password().unwrap_or_default())?),
+            password: Secret::new(decode(url.password().unwrap_or_default())?),
             tls: Tls { mode: kind.default_tls_mode(), ..Tls::default() },
             instance: (!path.is_empty()).then_some(Instance::Service(path)),
             driver: OracleDriver::default(),

@@ -52,6 +52,14 @@ impl Default for Subscription {
 impl Subscription {
     pub const MOST_GROUPS: usize = 20;
 
+    pub fn retention_ms(&self) -> i64 {
+        i64::from(self.retention_hours) * 3_600_000
+    }
+
+    pub fn retention_bytes(&self) -> u64 {
+        self.retention_mb << 20
+    }
+
     pub fn listen_address(&self) -> Option<SocketAddr> {
         self.listen.trim().parse().ok()
     }

@@ -5,6 +5,7 @@ mod checkpoints;
 pub(crate) mod comparison;
 pub(crate) mod dialect;
 mod inspector;
+mod leftovers;
 mod likeness;
 mod lookup;
 mod objects;

@@ -1,11 +1,11 @@
 """Seeded writes in plain Oracle SQL, from several interleaved sessions."""
 
 import random
-import threading
 from collections import Counter
 
 import oracledb
 
+from tests.support.background import InThread
 from tests.support.waiting import wait_for
 
 # Each session keeps to its own band of keys, because one thread drives them all and could never leave a lock wait.
@@ -70,7 +70,7 @@ def fill(oracle, table, values, rows):
     oracle.execute(f"INSERT INTO {table} SELECT {values} FROM (SELECT LEVEL n FROM dual CONNECT BY LEVEL <= {rows})")
 
 
-class Workload:
+class Workload(InThread):
     """Creates and fills its tables. Writes for as long as a `with` block lasts, or by `step` until `finish`.
 
     `rows` is for each table. The first of several sessions keeps its transactions open for long.
@@ -80,7 +80,7 @@ class Workload:
         self.oracle, self.random, self.tables = oracle, random.Random(seed), list(tables)
         self.span, self.pause, self.log_switches = rows // sessions, pause, log_switches
         self.connections, self.has_savepoint = [None] * sessions, [False] * sessions
-        self.stopping, self.failure, self.counts = threading.Event(), None, Counter()
+        self.counts = Counter()
         key = f"MOD(LEVEL - 1, {sessions}) * {BAND} + CEIL(LEVEL / {sessions})"
         ids = f"SELECT {key} id FROM dual CONNECT BY LEVEL <= {rows}"
         for name in self.tables:
@@ -89,17 +89,8 @@ class Workload:
         if "orders" in self.tables:
             oracle.execute(f"INSERT INTO items SELECT id, id - 1 + MOD(id, 2), id FROM ({ids})")
 
-    def __enter__(self):
-        self.stopping.clear()
-        self.thread = threading.Thread(target=self.run)
-        self.thread.start()
-        return self
-
     def __exit__(self, *_):
-        self.stopping.set()
-        self.thread.join()
-        if self.failure:
-            raise self.failure
+        super().__exit__()
         self.finish()
 
     def run(self):

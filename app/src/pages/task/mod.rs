@@ -110,7 +110,7 @@ fn Page(setup: TaskSetup, started: Started) -> impl IntoView {
         view! {
             <span role="status" aria-label=t("Status")>{move || state_badge(state.get())}</span>
             {labels(&task.read_untracked())}
-            {move || task.read().pod.clone().map(|pod| view! { <code class="text-xs text-muted" title=t("Pod")>{pod}</code> })}
+            {move || task.read().pod.clone().map(|pod| view! { <span class="text-xs text-muted">{t("Pod")} " " <code>{pod}</code></span> })}
         }
     };
     let (form, ignored) = (setup.form, setup.ignored);

@@ -27,7 +27,7 @@ pub fn ApiCalls(task: String, autosave: Autosave) -> impl IntoView {
         view! {
             <Dialog title=t("OpenAPI parameters") wide=true request on_confirm=close on_close=close>
                 <p class="text-muted">{t("They hold no password. Put each in place of its variable, percent-encoded in a URL.")}</p>
-                <h3 class="font-medium">{t("REST API")}</h3>
+                <h3 class="mt-1 border-t border-line pt-3 font-semibold">{t("REST API")}</h3>
                 <CodeBlock text />
                 {in_dts(calls)}
             </Dialog>
@@ -60,7 +60,7 @@ fn in_dts(ApiPreview { dts_action, dts_parameters, not_in_dts, .. }: ApiPreview)
         view! { <Notice tone=Tone::Warn>{text}</Notice> }
     });
     view! {
-        <h3 class="font-medium">{t("DTS OpenAPI")} ": " <code>{action}</code></h3>
+        <h3 class="mt-1 border-t border-line pt-3 font-semibold">{t("DTS OpenAPI")} ": " <code>{action}</code></h3>
         <CodeBlock text=serde_json::to_string_pretty(&dts_parameters).unwrap_or_default() />
         {left_out}
     }

@@ -57,6 +57,7 @@ impl Control {
                 |guide: &Guided| control.run(&task.id).is_some_and(|run| run.handle.is_same(&guide.handle));
             let guide = control.cutovers.get(&task.id).filter(is_current);
             let guide = guide.filter(|it| it.view().step == CutoverStep::Verified).ok_or(Error::NotVerified)?;
+            control.let_verification_end(&task.id).await;
             let (finisher, id) = (control.clone(), task.id.clone());
             control.verify(&task, move |verifier, script| async move {
                 match guide.verify_changes(&verifier, Some(script), accepts_differences).await {

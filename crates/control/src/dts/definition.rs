@@ -73,11 +73,8 @@ impl Control {
             task.runs_on = Placement::Kubernetes;
             notes.echoed.insert("DedicatedClusterId".into(), cluster);
         }
-        if let Some(mut checks) = parameters.nested("DataCheckConfigure")?
-            && [checks.flag("fullDataCheck")?, checks.flag("incrementalDataCheck")?].contains(&Some(true))
-        {
-            return Err(unsupported("DataCheckConfigure", VERIFY_ELSEWHERE));
-        }
+        reserve::refuse_data_checks(&mut parameters, "DataCheckConfigure")?;
+        task.group = parameters.text("ResourceGroupId");
         notes.reserve = parameters.object("Reserve")?.unwrap_or_default();
         let goes_on = reserve::apply("Reserve", notes.reserve.clone(), &mut task)?;
         require_fit_for_subscription(&task)?;
@@ -134,11 +131,9 @@ impl Control {
     }
 }
 
-const VERIFY_ELSEWHERE: &str = "Verify the task in the console, or with POST /api/v1/tasks/{id}/verification.";
-
 fn read_phases(parameters: &mut Parameters, task: &mut TaskDefinition) -> Result<JobType, Error> {
     if parameters.peek("JobType").is_some_and(|given| given.eq_ignore_ascii_case("CHECK")) {
-        return Err(unsupported("JobType CHECK", VERIFY_ELSEWHERE));
+        return Err(unsupported("JobType CHECK", reserve::VERIFY_ELSEWHERE));
     }
     let job_type = parameters.choice("JobType", &JobType::ALL[..2])?.ok_or_else(|| missing("JobType"))?;
     task.phases.clear();

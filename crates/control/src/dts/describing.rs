@@ -74,7 +74,7 @@ pub(super) fn phase_status(task: &TaskSummary, phase: Phase) -> Value {
         Phase::Full => (Stage::Copy, task.copy_done, Some(task.rows_copied)),
         Phase::Incremental => (Stage::Stream, 0.0, Some(task.changes_applied)),
     };
-    let has_caught_up = task.tables_ready && task.lag_ms.is_some_and(|lag| lag < CAUGHT_UP_MS);
+    let has_caught_up = task.retry.is_none() && task.tables_ready && task.lag_ms.is_some_and(|lag| lag < CAUGHT_UP_MS);
     let (status, done) = match task.state {
         TaskState::Finished => ("Finished", 1.0),
         _ if task.stage > stage => ("Finished", 1.0),
@@ -105,13 +105,6 @@ fn endpoint(job: &Job, side: &str, end: &ConnectionForm) -> Value {
         "UserName": end.user,
         "OracleSID": end.instance.as_ref().map(Instance::name),
     })
-}
-
-/// As it was given, unless the objects have been changed elsewhere since.
-fn db_object(job: &Job) -> String {
-    let form = &job.task.form;
-    let is_current = db_list::read(&job.notes.db_list).is_ok_and(|given| given == form.objects.selection);
-    if is_current { job.notes.db_list.clone() } else { db_list::write(&form.objects.selection, form.mapping.name_case) }
 }
 
 impl Control {
@@ -156,7 +149,8 @@ impl Control {
             "Status": status(job, &task, &setup),
             "Delay": delay,
             "Checkpoint": checkpoint,
-            "DbObject": db_object(job),
+            "DbObject": job.current_db_list().map_or_else(|| db_list::write(&form.objects.selection, form.mapping.name_case), String::from),
+            "ResourceGroupId": task.group,
             "Reserved": Value::from(job.notes.reserve.clone()).to_string(),
             "ErrorMessage": trouble(&task).or_else(|| precheck::obstacles(&setup)),
             "CreateTime": date(task.created_at_ms),
@@ -196,6 +190,7 @@ impl Control {
         let job_type = parameters.choice("JobType", &JobType::ALL)?.unwrap_or(JobType::Migration);
         let [ids, instances, status, sought] =
             ["DtsJobId", "DtsInstanceId", "Status", "Params"].map(|it| parameters.text(it));
+        let (group, region) = (parameters.text("ResourceGroupId"), parameters.text("Region"));
         let by_name = parameters.choice("Type", &[("name", true), ("instance", false)])?.unwrap_or(true);
         let is_online = parameters.choice("DtsBisLabel", &[("normal", false), ("online", true)])?;
         let is_descending = parameters.choice("OrderDirection", &[("ASC", false), ("DESC", true)])? == Some(true);
@@ -212,7 +207,10 @@ impl Control {
                 Some(words) => form.connections.name.to_lowercase().contains(&words.to_lowercase()),
                 None => is_among(&sought, &instance),
             };
+            let is_in_region = region.as_ref().is_none_or(|region| job.may_be_in(region));
             if is_sought
+                && is_in_region
+                && (group.is_none() || group == form.settings.group)
                 && is_among(&ids, job.id())
                 && is_among(&instances, &instance)
                 && is_online.is_none_or(|it| it == (form.settings.environment == Some(Environment::Production)))

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 use sqlx::types::Json;
 use sqlx::{query, query_scalar};
 
-use super::invalid;
 use super::parameters::Parameters;
+use super::{invalid, reserve};
 use crate::store::TaskHead;
 use crate::{Control, Error};
 
@@ -28,7 +28,7 @@ impl JobType {
         [("MIGRATION", Self::Migration), ("SYNC", Self::Sync), ("SUBSCRIBE", Self::Subscribe)];
 
     /// Of a task that was made elsewhere. DTS's API has no schedules or batch jobs.
-    pub fn of(task: &TaskHead) -> Option<Self> {
+    fn of(task: &TaskHead) -> Option<Self> {
         match task.form.kind {
             TaskKind::Sync if task.form.objects.streams() => Some(Self::Sync),
             TaskKind::Sync => Some(Self::Migration),
@@ -65,6 +65,18 @@ pub(super) struct Job {
 impl Job {
     pub fn id(&self) -> &str {
         &self.task.id
+    }
+
+    /// As it was given, unless the objects have been changed elsewhere since.
+    pub fn current_db_list(&self) -> Option<&str> {
+        let given = reserve::objects(&self.notes.db_list, &self.notes.reserve).ok()?;
+        (given == self.task.form.objects.selection).then_some(&self.notes.db_list)
+    }
+
+    /// A job that was given no region is in each.
+    pub fn may_be_in(&self, region: &str) -> bool {
+        let own = ["SourceEndpointRegion", "DestinationEndpointRegion"].map(|name| self.notes.echoed.get(name));
+        own == [None, None] || own.iter().flatten().any(|own| *own == region)
     }
 
     pub fn require_type(&self, name: &str, given: Option<JobType>) -> Result<(), Error> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use penstock_model::console::editing::Labels;
 use penstock_model::console::{Command, FormPart, TaskKind};
-use penstock_model::{EventLevel, InstanceClass, Problem, TaskState};
+use penstock_model::{Check, EventLevel, ExistingTables, InstanceClass, Problem, TaskState};
 use serde_json::{Value, json};
 
 use super::definition::{Configuration, engine};
@@ -107,6 +107,8 @@ impl Control {
         let (job_type, starts) = (parameters.choice("Type", &JobType::ALL)?, parameters.flag("AutoStart")?);
         let spelled = parameters.peek("InstanceClass").unwrap_or_default().to_owned();
         let class = parameters.choice("InstanceClass", &CLASSES)?.unwrap_or_default();
+        let group = parameters.text("ResourceGroupId");
+        Error::unless_empty(Labels { group: group.clone(), ..Labels::default() }.field_errors())?;
         engine(&mut parameters, "Source")?;
         engine(&mut parameters, "Destination")?;
         parameters.finish()?;
@@ -118,11 +120,11 @@ impl Control {
             None => self.empty_job(job_type.ok_or_else(|| missing("Type"))?).await?,
         };
         let id = job.id().to_owned();
+        let labels = job.task.form.settings.labels();
+        let labels = Labels { class, group: group.or(labels.group), ..labels };
         match job.task.state {
-            TaskState::Draft => {
-                self.save_draft(&id, FormPart::Labels(Labels { class, ..job.task.form.settings.labels() })).await?;
-            }
-            _ => self.change_settings(&id, move |_, settings| settings.class = class).await?,
+            TaskState::Draft => self.save_draft(&id, FormPart::Labels(labels)).await?,
+            _ => self.change_settings(&id, move |_, settings| settings.set_labels(labels)).await?,
         }
         let starts = starts == Some(true) || self.is_to_start(&job);
         job.notes.instance = Some(spelled);
@@ -158,8 +160,8 @@ impl Control {
         let id = match job {
             Some(job) => {
                 job.require_type(if subscribes { "DtsJobId" } else { "JobType" }, Some(job_type))?;
-                Labels { class: task.class, group: task.group, tags: task.tags, runs_on: _ } =
-                    job.task.form.settings.labels();
+                let Labels { class, group, tags, .. } = job.task.form.settings.labels();
+                (task.class, task.group, task.tags) = (class, task.group.or(group), tags);
                 if let Some(subscription) = &mut task.subscription {
                     subscription.groups = self.groups(job.id()).await?;
                 }
@@ -171,6 +173,7 @@ impl Control {
             }
         };
         notes.job_type = Some(job_type);
+        self.accept_chosen_risks(&id).await?;
         self.store_notes(&id, &notes).await?;
         match (goes_on, notes.instance) {
             (true, Some(_)) => self.want_start(&id).await?,
@@ -178,6 +181,21 @@ impl Control {
             (false, _) => {}
         }
         Ok(json!({"DtsInstanceId": instance_id(&id), "DtsJobId": id}))
+    }
+
+    /// These two alerts only say what the caller has asked for, and DTS does not stop for them.
+    pub(super) async fn accept_chosen_risks(self: &Arc<Self>, id: &str) -> Result<(), Error> {
+        self.change(id, |control, mut task| async move {
+            task.require_draft()?;
+            let objects = &task.form.objects;
+            let chosen = [
+                (Check::DestinationTables, objects.existing_tables == ExistingTables::Proceed),
+                (Check::Baseline, objects.can_choose_start() && task.form.kind == TaskKind::Sync),
+            ];
+            task.ignored = chosen.into_iter().filter_map(|(check, is_chosen)| is_chosen.then_some(check)).collect();
+            Ok(control.store.put_task(&task).await?)
+        })
+        .await
     }
 
     /// Asking for the state that a job is in already is no error.

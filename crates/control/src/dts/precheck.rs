@@ -118,6 +118,7 @@ impl Control {
         let codes =
             [("01", None), ("02", Some(Phase::Schema)), ("03", Some(Phase::Full)), ("04", Some(Phase::Incremental))];
         let phase = parameters.choice("JobCode", &codes)?.ok_or_else(|| missing("JobCode"))?;
+        parameters.pass_over("StructType StructPhase");
         let sought = parameters.text("Name").unwrap_or_default().to_lowercase();
         let (state, errors, mut all): (Value, _, Vec<Value>) = match phase {
             Some(phase) => {

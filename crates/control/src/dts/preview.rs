@@ -12,9 +12,10 @@ use serde_json::{Map, Value, json};
 use super::db_list;
 use super::definition::PHASES;
 use super::describing::engine_name;
-use super::job::{JobType, Notes};
+use super::job::{Job, Notes};
 use super::parameters::Parameters;
 use super::reserve::{BYTES, CASES, MEGABYTE, QUERIES, ROWS};
+use crate::defining::differing_fields;
 use crate::store::TaskHead;
 use crate::{Control, Error};
 
@@ -65,8 +66,8 @@ fn endpoint(side: &str, end: &ConnectionForm) -> impl Iterator<Item = (String, V
 }
 
 impl Control {
-    pub(crate) async fn dts_preview(&self, head: &TaskHead) -> Result<Preview, Error> {
-        let Some(job_type) = JobType::of(head) else { return Ok(Preview::default()) };
+    pub(crate) async fn dts_preview(&self, head: TaskHead) -> Result<Preview, Error> {
+        let Some(Job { task: head, job_type, .. }) = self.as_job(head).await? else { return Ok(Preview::default()) };
         let task = head.form.definition(&head.id, Secret::default(), Secret::default());
         let phones = task.alerts.contacts.iter().map(|contact| contact.name()).collect::<Vec<_>>().join(",");
         let alerted = |is_on: bool| Some(&phones).filter(|phones| is_on && !phones.is_empty());
@@ -76,6 +77,7 @@ impl Control {
             "DbList": db_list::write(&task.objects, task.oracle.name_case),
             "Reserve": reserve(&task),
             "Checkpoint": match task.oracle.start { Some(StartPoint::Time(at)) => Some(at.as_second()), _ => None },
+            "ResourceGroupId": task.group,
             "DtsBisLabel": (task.environment == Some(Environment::Production)).then_some("online"),
             "DedicatedClusterId": (task.runs_on == Placement::Kubernetes).then(|| self.namespace()),
             "ErrorNotice": on_error.map(|_| true), "ErrorPhone": on_error,
@@ -115,8 +117,5 @@ fn differences(task: TaskDefinition, again: TaskDefinition) -> Vec<String> {
         (fields["objects"], fields["subscription"]) = (json!([objects, merges]), json!(task.subscription));
         fields
     });
-    let names = std::collections::BTreeSet::from_iter(
-        [&task, &again].into_iter().filter_map(Value::as_object).flat_map(Map::keys),
-    );
-    names.into_iter().filter(|name| task[name] != again[name]).cloned().collect()
+    differing_fields(&task, &again)
 }

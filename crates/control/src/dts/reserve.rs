@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use penstock_model::console::ConnectionForm;
-use penstock_model::{DatabaseKind, Endpoint, ExistingTables, Instance, NameCase, TaskDefinition, Throttle, TlsMode};
+use penstock_model::{
+    DatabaseKind, DatabaseSelection, Endpoint, ExistingTables, Instance, NameCase, TaskDefinition, Throttle, TlsMode,
+};
 use serde_json::{Map, Value};
 
 use super::parameters::Parameters;
-use super::{invalid, unsupported};
+use super::{db_list, invalid, unsupported};
 use crate::Error;
 
 pub(super) const QUERIES: &str = "dts.datamove.blaster.qps.max";
@@ -16,7 +18,7 @@ pub(super) const BYTES: &str = "dts.datamove.source.bps.max";
 pub(super) const MEGABYTE: i64 = 1_000_000;
 /// They describe Alibaba's instances and callers, or choose a way to an end that Penstock reaches by its own.
 const PASSED_OVER: &str = "a2aFlag channelInfo useJobTask srcMySQLType destMySQLType destOracleType SourceEngineVersion \
-    srcNetType destNetType srcVpcNetMappingInst destVpcNetMappingInst triggerMode \
+    srcNetType destNetType srcVpcNetMappingInst destVpcNetMappingInst triggerMode vpcId vswitchId srcInstanceId destInstanceId \
     whitelist.dms.online.ddl.enable sqlparser.dms.original.ddl whitelist.ghost.online.ddl.enable sqlparser.ghost.original.ddl";
 const ONLY_AS: [(&str, &str); 8] = [
     ("conflict", "overwrite"),
@@ -68,10 +70,7 @@ pub(super) fn apply(name: &str, fields: Map<String, Value>, task: &mut TaskDefin
         }
     }
     if reserve.flag("filterDDL")? == Some(true) {
-        for database in &mut task.objects {
-            database.ddl_operations = Some(BTreeSet::new());
-            database.tables.iter_mut().flatten().for_each(|table| table.ddl_operations = None);
-        }
+        filter_ddl(&mut task.objects);
     }
     let is_on = reserve.choice("etlOperatorCtl", &[("Y", true), ("N", false), ("true", true), ("false", false)])?;
     match (is_on, reserve.text("etlOperatorSetting")) {
@@ -81,6 +80,7 @@ pub(super) fn apply(name: &str, fields: Map<String, Value>, task: &mut TaskDefin
         }
         (_, script) => task.etl = script.or(task.etl.take()),
     }
+    refuse_data_checks(&mut reserve, "dataCheckConfigure")?;
     throttle_copy(&mut reserve, &mut task.throttle)?;
     for (key, throttle) in [("fullDynamicConfig", throttle_copy as Throttling), ("incDynamicConfig", throttle_stream)] {
         if let Some(mut limits) = reserve.nested(key)? {
@@ -92,7 +92,41 @@ pub(super) fn apply(name: &str, fields: Map<String, Value>, task: &mut TaskDefin
     reserve.finish().map(|()| goes_on.unwrap_or(true))
 }
 
-pub(super) fn require_tls(end: &mut Endpoint) {
+pub(super) const VERIFY_ELSEWHERE: &str =
+    "Verify the task in the console, or with POST /api/v1/tasks/{id}/verification.";
+
+/// The object's other keys only tune the checks that its switches turn on.
+pub(super) fn refuse_data_checks(parameters: &mut Parameters, name: &str) -> Result<(), Error> {
+    let is_on = |(key, value): (String, Value)| key.ends_with("DataCheck") && value != false && value != "false";
+    match parameters.object(name)?.into_iter().flatten().any(is_on) {
+        true => Err(unsupported(&parameters.path(name), VERIFY_ELSEWHERE)),
+        false => Ok(()),
+    }
+}
+
+/// Whether `key` is there, and turns something on.
+pub(super) fn is_on(fields: &Map<String, Value>, key: &str) -> bool {
+    let word = fields.get(key).map(|value| value.to_string().to_lowercase());
+    word.is_some_and(|word| matches!(word.trim_matches(['"', ' ']), "true" | "1"))
+}
+
+/// A DbList's objects, under the one setting that lives in them.
+pub(super) fn objects(db_list: &str, fields: &Map<String, Value>) -> Result<Vec<DatabaseSelection>, Error> {
+    let mut objects = db_list::read(db_list)?;
+    if is_on(fields, "filterDDL") {
+        filter_ddl(&mut objects);
+    }
+    Ok(objects)
+}
+
+fn filter_ddl(objects: &mut [DatabaseSelection]) {
+    for database in objects {
+        database.ddl_operations = Some(BTreeSet::new());
+        database.tables.iter_mut().flatten().for_each(|table| table.ddl_operations = None);
+    }
+}
+
+fn require_tls(end: &mut Endpoint) {
     if matches!(end.tls.mode, TlsMode::Disabled | TlsMode::Preferred) {
         let mildest = ConnectionForm::tls_modes(end.kind)
             .into_iter()
@@ -118,7 +152,7 @@ pub(super) fn throttle_stream(limits: &mut Parameters, throttle: &mut Throttle) 
 fn limit(limits: &mut Parameters, key: &str, unit: i64, setting: &mut Option<u32>) -> Result<(), Error> {
     match limits.number::<i64>(key)? {
         None => {}
-        Some(-1) => *setting = None,
+        Some(-1 | 0) => *setting = None,
         Some(given) => {
             let refused = || invalid(&limits.path(key), format_args!("Give at least {unit}, or -1 for no limit."));
             *setting = Some(u32::try_from(given / unit).ok().filter(|units| *units > 0).ok_or_else(refused)?);

@@ -23,6 +23,11 @@ pub fn describe(generator: &mut SchemaGenerator) -> Schema {
     let mut file = TaskDefinition::json_schema(generator);
     let destinations = [generator.subschema_for::<Endpoint>(), generator.subschema_for::<Subscribed>()];
     file.insert("title".into(), "A Penstock task".into());
+    let example = json!({
+        "name": "shop", "source": "mysql://sync:password@db1:3306", "destination": "mysql://sync:password@db2:3306",
+        "objects": [{"database": "shop"}],
+    });
+    file.insert("examples".into(), json!([example]));
     if let Some(Value::Object(fields)) = file.get_mut("properties") {
         fields.insert("destination".into(), json!({"anyOf": destinations}));
         fields.insert(SCHEMA_FIELD.into(), json!({"type": "string"}));

@@ -6,7 +6,7 @@ use penstock_model::{Check, DatabaseKind, Finding, Problem, TaskDefinition};
 use penstock_oracle::precheck::{SourceChecks, data_pump};
 
 use super::Broker;
-use crate::runtime::{change_log_disk, not_checked};
+use crate::runtime::{Checklist, change_log_disk};
 
 pub(crate) fn planned_checks(task: &TaskDefinition) -> Vec<Check> {
     let mut planned = match task.source.kind {
@@ -21,15 +21,10 @@ pub(crate) async fn precheck(
     task: &TaskDefinition,
     data_dir: &Path,
     broker: &Broker,
-    mut report: impl FnMut(Finding) + Send,
+    report: impl FnMut(Finding) + Send,
 ) {
-    let mut unreported = planned_checks(task);
-    let mut if_planned = |finding: Finding| {
-        if let Some(place) = unreported.iter().position(|&check| check == finding.check) {
-            unreported.remove(place);
-            report(finding);
-        }
-    };
+    let mut list = Checklist::new(planned_checks(task), report);
+    let mut if_planned = |finding| list.tell(finding);
     if task.source.kind == DatabaseKind::Mysql {
         penstock_mysql::precheck::tracking::run(task, &mut if_planned).await;
     } else {
@@ -41,7 +36,7 @@ pub(crate) async fn precheck(
         }
     }
     [change_log_disk(task, data_dir), data_pump(), listener_finding(task, broker)].into_iter().for_each(if_planned);
-    unreported.into_iter().map(not_checked).for_each(report);
+    list.unreported().into_iter().for_each(|check| list.give_up(check));
 }
 
 pub(crate) fn listener_finding(task: &TaskDefinition, broker: &Broker) -> Finding {

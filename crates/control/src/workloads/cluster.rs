@@ -79,6 +79,9 @@ pub(super) struct Pod {
     pub address: Option<IpAddr>,
     pub is_leaving: bool,
     pub has_ended: bool,
+    pub restarts: u64,
+    /// Such as `OOMKilled`.
+    pub last_exit: Option<String>,
     /// Why it does not run, in Kubernetes's words.
     pub obstacle: Option<String>,
 }
@@ -238,6 +241,8 @@ impl Pod {
             workload: label(pod, WORKLOAD_LABEL),
             address: status["podIP"].as_str().and_then(|address| address.parse().ok()),
             is_leaving: pod.metadata.deletion_timestamp.is_some(),
+            restarts: container["restartCount"].as_u64().unwrap_or(0),
+            last_exit: container["lastState"]["terminated"]["reason"].as_str().map(String::from),
             has_ended: matches!(status["phase"].as_str(), Some("Succeeded" | "Failed")),
             obstacle: Some(words.join(": ").trim().to_owned()).filter(|words| !words.is_empty()),
         }

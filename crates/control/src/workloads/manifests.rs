@@ -5,6 +5,7 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use penstock_model::console::TaskForm;
 use penstock_model::{AlertSettings, InstanceClass, Problem, TaskDefinition, Throttle};
 use serde_json::{Value, json};
 
@@ -81,6 +82,14 @@ impl<'a> Plan<'a> {
         let made_from = json!([lasting, plan.files, plan.passwords(), plan.deployment("")]);
         plan.digest = vault.derive(&made_from.to_string());
         Ok(plan)
+    }
+
+    /// Takes what changes while a pod runs. Returns whether the Secret is now behind.
+    pub fn take_live_settings(&mut self, form: &TaskForm) -> bool {
+        let live = (form.connections.name.trim().to_owned(), form.settings.throttle_for(&form.objects.phases));
+        let differs = (&live.0, &live.1) != (&self.task.name, &self.task.throttle);
+        (self.task.name, self.task.throttle) = live;
+        differs
     }
 
     fn passwords(&self) -> [&str; 2] {

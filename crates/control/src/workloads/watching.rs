@@ -19,6 +19,8 @@ const ASKED_EVERY: Duration = Duration::from_secs(1);
 const PODS_LISTED_EVERY: Duration = Duration::from_secs(3);
 /// For so long, a pod that does not answer is taken to be on its way.
 const QUIET_WAIT: Duration = Duration::from_secs(10);
+const FAILURES_UNTIL_DOUBT: u32 = 10;
+const FENCED: &str = "fenced";
 
 struct Watcher<'a> {
     control: &'a Control,
@@ -28,7 +30,11 @@ struct Watcher<'a> {
     plan: Plan<'a>,
     /// Its name, once it and its Secret exist.
     workload: Option<String>,
+    /// The Secret may be missing, or behind the task's settings.
+    doubts_secret: bool,
     pod: Option<Pod>,
+    /// The workload has had another pod, which may still live on a node that is cut off.
+    has_moved: bool,
     listed_at: Option<Instant>,
     received: Option<String>,
     answered_at: Instant,
@@ -47,7 +53,9 @@ impl Control {
             run,
             plan,
             workload: None,
+            doubts_secret: false,
             pod: None,
+            has_moved: false,
             listed_at: None,
             received: None,
             answered_at: Instant::now(),
@@ -57,7 +65,7 @@ impl Control {
         let Some(outcome) = self.closing.run_until_cancelled(watcher.follow()).await else {
             return Ok(Ending::Stopped);
         };
-        if let Some(Err(cause)) = self.closing.run_until_cancelled(self.remove_workloads(cluster, &id)).await {
+        if let Some(Err(cause)) = self.closing.run_until_cancelled(self.remove_workloads(cluster, &id, GRACE)).await {
             let message = format!("The workload could not be removed, and this is tried again. {}", cause.message);
             self.note(&id, EventLevel::Warning, message).await;
         }
@@ -89,43 +97,55 @@ impl Watcher<'_> {
 
     /// Returns how the pod's run has ended, if it has.
     async fn look(&mut self) -> Result<Option<Result<Ending, Problem>>, Problem> {
+        self.doubts_secret |= self.plan.take_live_settings(&self.control.head(self.id).await?.form);
         if self.failures > 0 || self.pod.is_none() || self.listed_at.is_none_or(|at| at.elapsed() > PODS_LISTED_EVERY) {
             self.listed_at = Some(Instant::now());
             match self.find_pod().await {
                 // The pod may answer though Kubernetes does not.
                 Err(_) if self.pod.is_some() => {}
-                found => self.pod = Some(found?),
+                found => found?,
             }
         }
         let outcome = match self.exchange(false).await? {
-            Some(outcome @ (Ok(Ending::Stopped) | Err(_))) => outcome,
+            Some(Err(problem)) if problem.code == FENCED => Err(problem),
+            Some(Ok(Ending::Stopped)) => Ok(Ending::Stopped),
             other => return Ok(other),
         };
         // A pod that has been replaced is stopped or fenced off, which does not end the task.
-        let (ended, newest) = (self.pod.clone().map(|pod| pod.name), self.find_pod().await?);
-        let newest = self.pod.insert(newest).clone();
+        let Some(ended) = self.pod.take() else { return Ok(None) };
+        self.find_pod().await?;
         match outcome {
-            _ if Some(newest.name) != ended => Ok(None),
-            // By a pause that could not remove it.
-            Ok(_) => {
-                (self.pod, self.workload) = (None, None);
-                self.cluster.remove(&newest.workload).await.map(|()| None)
+            _ if self.pod.as_ref().is_some_and(|newest| newest.name != ended.name) => Ok(None),
+            Err(problem) if !self.has_moved => Ok(Some(Err(problem))),
+            // Fenced off by its forerunner's last restart, or stopped by a pause that could not remove it.
+            _ => {
+                self.cluster.remove(&ended.workload).await?;
+                (self.pod, self.workload, self.has_moved) = (None, None, false);
+                Ok(None)
             }
-            failure => Ok(Some(failure)),
         }
     }
 
-    async fn find_pod(&mut self) -> Result<Pod, Problem> {
+    async fn find_pod(&mut self) -> Result<(), Problem> {
         let mut pods = self.cluster.pods(self.id).await?;
         pods.retain(|pod| !pod.is_leaving && !pod.has_ended);
-        if let Some(newest) = pods.iter().rfind(|pod| Some(&pod.workload) == self.workload.as_ref()) {
-            return Ok(newest.clone());
+        let newest_of = |name: Option<&String>| pods.iter().rfind(|pod| Some(&pod.workload) == name).cloned();
+        let before = std::mem::replace(&mut self.pod, newest_of(self.workload.as_ref()));
+        if let Some((before, now)) = before.zip(self.pod.as_ref())
+            && before.name == now.name
+            && before.restarts < now.restarts
+        {
+            let (pod, cause) = (&now.name, now.last_exit.as_deref().unwrap_or("?"));
+            let message = format!("The container of the pod {pod} has been started again, after: {cause}");
+            self.control.note(self.id, EventLevel::Warning, message).await;
         }
-        self.pod = None;
+        if self.pod.is_some() && !self.doubts_secret {
+            return Ok(());
+        }
         let Workload { name, obstacle, .. } = self.provide_workload().await?;
-        let newest = pods.into_iter().rfind(|pod| pod.workload == name);
+        (self.pod, self.doubts_secret) = (newest_of(Some(&name)), false);
         let (name, cause) = (self.workload.insert(name), obstacle.map_or(".".into(), |cause| format!(": {cause}")));
-        newest.ok_or_else(|| trouble(format!("The Deployment {name} has no pod{cause}")))
+        self.pod.as_ref().map(drop).ok_or_else(|| trouble(format!("The Deployment {name} has no pod{cause}")))
     }
 
     /// Takes up the one that is there, unless it was made from other settings.
@@ -136,7 +156,9 @@ impl Watcher<'_> {
             self.cluster.remove(&other.name).await?;
         }
         let workload = match fitting {
-            Some(workload) if Some(&workload.name) == self.workload.as_ref() => return Ok(workload),
+            Some(workload) if Some(&workload.name) == self.workload.as_ref() && !self.doubts_secret => {
+                return Ok(workload);
+            }
             Some(workload) => workload,
             None => {
                 let workload = self.cluster.create(self.plan.deployment(&self.plan.new_name())).await?;
@@ -172,10 +194,11 @@ impl Watcher<'_> {
             notes.reported = Some(progress);
             notes.pod.replace(pod.name.clone())
         };
+        self.control.record_events(self.id, &events).await;
         if before.as_ref() != Some(&pod.name) {
+            self.has_moved = before.is_some_and(|name| name.starts_with(&pod.workload));
             self.control.note(self.id, EventLevel::Info, format!("Runs in the pod {}.", pod.name)).await;
         }
-        self.control.record_events(self.id, &events).await;
         Ok(outcome.map(|it| it.map(|has_finished| if has_finished { Ending::Finished } else { Ending::Stopped })))
     }
 
@@ -185,6 +208,7 @@ impl Watcher<'_> {
         let left = Duration::from_mins(minutes.into()).checked_sub(self.answered_at.elapsed());
         let left = left.filter(|_| problem.code != REFUSED).ok_or_else(|| problem.clone())?;
         self.failures += 1;
+        self.doubts_secret |= self.failures.is_multiple_of(FAILURES_UNTIL_DOUBT);
         let message = problem.message.clone();
         let retry = Retry { problem, attempt: self.failures, gives_up_at_ms: now_ms() + left.as_millis() as i64 };
         let is_news = {

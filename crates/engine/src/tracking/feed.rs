@@ -18,7 +18,7 @@ const HEADER_FILE: &str = "feed.json";
 const LOG_FOLDER: &str = "feed";
 /// A consumer that seeks reads up to one segment.
 const LARGEST_SEGMENT: u64 = 16 << 20;
-const HOUR_MS: i64 = 3_600_000;
+const LONGEST_SEGMENT_MS: i64 = 3_600_000;
 /// Retention moves in steps of at most this share of its limits.
 const STEPS: u32 = 8;
 const HEADER_SAVED_EVERY_MS: u64 = 10_000;
@@ -124,13 +124,12 @@ impl Feed {
 
     /// Lets go of what retention no longer covers. To be called every second or so, whether or not capture runs. It blocks.
     pub fn retain(&self, subscription: &Subscription, now_ms: i64) -> Result<()> {
-        let (kept_ms, kept_bytes) =
-            (i64::from(subscription.retention_hours) * HOUR_MS, subscription.retention_mb << 20);
+        let (kept_ms, kept_bytes) = (subscription.retention_ms(), subscription.retention_bytes());
         // First, since it is what frees a full disk.
         self.log.expire(now_ms - kept_ms, kept_bytes)?;
         let mut writer = self.writer();
         writer.set_segment_bytes(LARGEST_SEGMENT.min(kept_bytes / u64::from(STEPS)));
-        writer.close_segment(now_ms - HOUR_MS.min(kept_ms / i64::from(STEPS)), now_ms)?;
+        writer.close_segment(now_ms - LONGEST_SEGMENT_MS.min(kept_ms / i64::from(STEPS)), now_ms)?;
         drop(writer);
         if now_ms.abs_diff(self.header().saved_at_ms) < HEADER_SAVED_EVERY_MS {
             return Ok(());
@@ -142,8 +141,10 @@ impl Feed {
     /// So that damage up to here is not taken for a torn end. It blocks.
     pub fn note_served(&self) -> Result<()> {
         let (mut header, served) = (self.header(), self.log.range().offsets.end);
-        if served > std::mem::replace(&mut header.served, served) {
-            header.save(&self.folder).map_err(disk(&self.folder))?;
+        let before = std::mem::replace(&mut header.served, served);
+        if served > before {
+            // The next call must find it unsaved.
+            header.save(&self.folder).inspect_err(|_| header.served = before).map_err(disk(&self.folder))?;
         }
         Ok(())
     }

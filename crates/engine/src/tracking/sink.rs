@@ -1,10 +1,10 @@
 //! Decides what of the source's changes becomes an entry of the feed. An entry's offset is then fixed for good.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use penstock_changelog::Spool;
+use penstock_changelog::Spools;
 use penstock_core::{
     Bookmark, ChangeSink, ErrorKind, Position, Result, RowChanges, SchemaChange, SchemaChangeKind, TableFate,
     TableName, TransactionId,
@@ -32,7 +32,7 @@ pub(super) struct FeedSink<'a> {
     /// The table without a layout whose rows have ended capture.
     wanted: Option<TableName>,
     told_gaps: HashSet<String>,
-    open: HashMap<TransactionId, Spool>,
+    open: Spools,
     latest: Bookmark,
     started: Instant,
     written: Option<Instant>,
@@ -48,7 +48,8 @@ impl<'a> FeedSink<'a> {
         unknowable: &'a mut HashSet<TableName>,
     ) -> Self {
         let (latest, started) = (feed.writer().resume_point().0, Instant::now());
-        let (wanted, told_gaps, open, written, beat_ms) = Default::default();
+        let open = feed.writer().spools();
+        let (wanted, told_gaps, written, beat_ms) = Default::default();
         Self {
             task,
             subscription,
@@ -68,10 +69,6 @@ impl<'a> FeedSink<'a> {
     /// Returns the table whose layout is needed to go on, if that is why capture has ended.
     pub fn close(self) -> Result<Option<TableName>> {
         self.feed.writer().flush().map(|()| self.wanted)
-    }
-
-    fn spool(&mut self, transaction: TransactionId) -> &mut Spool {
-        self.open.entry(transaction).or_insert_with(|| self.feed.writer().spool())
     }
 
     fn gap(&mut self, message: String) -> Result<()> {
@@ -112,19 +109,19 @@ impl<'a> FeedSink<'a> {
 #[async_trait]
 impl ChangeSink for FeedSink<'_> {
     fn push(&mut self, transaction: TransactionId, rows: &RowChanges) -> Result<()> {
-        if self.subscription.dml { self.spool(transaction).push(rows) } else { Ok(()) }
+        if self.subscription.dml { self.open.of(transaction).push(rows) } else { Ok(()) }
     }
 
     fn savepoint(&mut self, transaction: TransactionId) -> u64 {
-        self.spool(transaction).savepoint()
+        self.open.of(transaction).savepoint()
     }
 
     fn roll_back_to(&mut self, transaction: TransactionId, savepoint: u64) -> Result<()> {
-        self.spool(transaction).roll_back_to(savepoint)
+        self.open.of(transaction).roll_back_to(savepoint)
     }
 
     fn discard(&mut self, transaction: TransactionId) {
-        self.open.remove(&transaction);
+        self.open.close(transaction);
     }
 
     fn leave_out(&mut self, table: &TableName, cause: &str) -> Result<()> {
@@ -138,7 +135,7 @@ impl ChangeSink for FeedSink<'_> {
     }
 
     async fn commit(&mut self, transaction: TransactionId, end: Bookmark, committed_at_ms: i64) -> Result<()> {
-        let Some(spool) = self.open.remove(&transaction).filter(|spool| spool.changes() > 0) else {
+        let Some(spool) = self.open.close(transaction) else {
             self.advance(end);
             return Ok(());
         };

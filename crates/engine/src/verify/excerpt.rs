@@ -2,10 +2,10 @@
 //!
 //! With it, rows that were read at that position can be taken back to the checkpoint's, however often they change.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use async_trait::async_trait;
-use penstock_changelog::{Reader, Record, Spool, Writer};
+use penstock_changelog::{Reader, Record, Spools, Writer};
 use penstock_core::{
     Bookmark, ChangeSink, ErrorKind, Position, Result, RowChange, RowChanges, SchemaChange, Table, TableName,
     TransactionId,
@@ -46,12 +46,13 @@ impl Excerpt {
         let (task, checkpoint, stop) = (ends.verifier.task.clone(), ends.checkpoint().await?, CancellationToken::new());
         let (from, catalog) = (checkpoint.applied().cloned().unwrap_or_default(), checkpoint.catalog());
         let folder = tempfile::tempdir_in(&task.folder).map_err(scratch_failed)?;
+        let writer = Writer::create(folder.path(), "excerpt", from.clone(), catalog.clone(), SEGMENT_BYTES)?;
         let mut sink = Sink {
-            writer: Writer::create(folder.path(), "excerpt", from.clone(), catalog.clone(), SEGMENT_BYTES)?,
+            open: writer.spools(),
+            writer,
             ancestors: ancestors(&checkpoint, &table),
             has_gaps: catalog.layout(&table).is_none_or(|known| known.columns.len() != layout.columns.len()),
             table: table.clone(),
-            open: HashMap::new(),
             cascading: HashSet::new(),
             reached: from.position,
             until,
@@ -94,18 +95,12 @@ struct Sink {
     writer: Writer,
     table: TableName,
     ancestors: HashSet<TableName>,
-    open: HashMap<TransactionId, Spool>,
+    open: Spools,
     /// The open transactions that may have set off a cascade to the table.
     cascading: HashSet<TransactionId>,
     has_gaps: bool,
     reached: Position,
     until: Position,
-}
-
-impl Sink {
-    fn spool(&mut self, transaction: TransactionId) -> &mut Spool {
-        self.open.entry(transaction).or_insert_with(|| self.writer.spool())
-    }
 }
 
 #[async_trait]
@@ -114,19 +109,19 @@ impl ChangeSink for Sink {
         if rows.may_cascade() && self.ancestors.contains(&rows.table) {
             self.cascading.insert(transaction);
         }
-        if rows.table == self.table { self.spool(transaction).push(rows) } else { Ok(()) }
+        if rows.table == self.table { self.open.of(transaction).push(rows) } else { Ok(()) }
     }
 
     fn savepoint(&mut self, transaction: TransactionId) -> u64 {
-        self.spool(transaction).savepoint()
+        self.open.of(transaction).savepoint()
     }
 
     fn roll_back_to(&mut self, transaction: TransactionId, savepoint: u64) -> Result<()> {
-        self.spool(transaction).roll_back_to(savepoint)
+        self.open.of(transaction).roll_back_to(savepoint)
     }
 
     fn discard(&mut self, transaction: TransactionId) {
-        self.open.remove(&transaction);
+        self.open.close(transaction);
         self.cascading.remove(&transaction);
     }
 
@@ -135,10 +130,10 @@ impl ChangeSink for Sink {
     }
 
     async fn commit(&mut self, transaction: TransactionId, end: Bookmark, committed_at_ms: i64) -> Result<()> {
-        let (spool, is_within) = (self.open.remove(&transaction), end.position <= self.until);
+        let (spool, is_within) = (self.open.close(transaction), end.position <= self.until);
         self.has_gaps |= self.cascading.remove(&transaction) && is_within;
         let position = end.position;
-        if let Some(spool) = spool.filter(|spool| spool.changes() > 0 && is_within) {
+        if let Some(spool) = spool.filter(|_| is_within) {
             self.writer.append_rows(spool, end, committed_at_ms)?;
         }
         self.reached = position;

@@ -3,6 +3,7 @@
 use penstock_core::{Claim, Edit, ErrorKind, Result};
 use penstock_sql::{quote, string_literal};
 
+use super::leftovers;
 use crate::connection::Connection;
 use crate::errors::{DENIED, NO_SUCH_OBJECT};
 
@@ -63,6 +64,11 @@ impl Checkpoints {
         self.create_tables(connection).await?;
         self.enter(connection).await?;
         let (Self { database, task }, me) = (self, string_literal(runner));
+        // One that has been fenced off must leave its successor's sessions alone.
+        let is_still_ours = format!("SELECT 1 FROM {database}.claims WHERE task = {task} AND runner = {me}");
+        if !renew || !connection.rows(&is_still_ours).await?.is_empty() {
+            leftovers::end_idle_sessions(connection, &self.lock_prefix()).await?;
+        }
         connection.run("START TRANSACTION").await?;
         let row = format!("({task}, {FORMAT_VERSION}, {me}, 0)");
         connection
@@ -108,10 +114,15 @@ impl Checkpoints {
 
     /// The first session of a claim keeps this lock, which shows that its runner is alive.
     fn presence(&self, epoch: u64) -> String {
-        format!("'penstock:{:08x}:epoch {epoch}'", crc32fast::hash([&*self.database, &self.task].concat().as_bytes()))
+        format!("'{}:epoch {epoch}'", self.lock_prefix())
+    }
+
+    fn lock_prefix(&self) -> String {
+        format!("penstock:{:08x}", crc32fast::hash([&*self.database, &self.task].concat().as_bytes()))
     }
 
     pub async fn show_presence(&self, connection: &mut Connection, claim: &Claim) -> Result<()> {
+        leftovers::take_seat(connection, &self.lock_prefix()).await?;
         connection.run(&format!("SELECT GET_LOCK({}, 0)", self.presence(claim.epoch))).await
     }
 

@@ -44,6 +44,19 @@ pub(super) struct Token<'a> {
     pub start: usize,
 }
 
+/// The place after the token at `at` or, if that opens one, after its whole group in parentheses.
+pub(super) fn after_group(tokens: &[Token], mut at: usize) -> usize {
+    let mut depth = 0usize;
+    while let Some(token) = tokens.get(at) {
+        depth = (depth + usize::from(token.is("("))).saturating_sub(usize::from(token.is(")")));
+        at += 1;
+        if depth == 0 {
+            break;
+        }
+    }
+    at
+}
+
 impl Token<'_> {
     /// `expected` is a keyword or a symbol.
     pub fn is(&self, expected: &str) -> bool {

@@ -2,11 +2,12 @@
 
 use axum::Json;
 use penstock_control::{Control, Error};
-use penstock_model::Secret;
 use penstock_model::alerts::Contact;
-use penstock_model::console::{ConnectionForm, ConnectionUse, PasswordInput, TaskLink};
+use penstock_model::console::{ConnectionForm, ConnectionUse, TaskLink};
+use penstock_model::{DatabaseKind, Secret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::operation::{Api, Call};
 
@@ -21,13 +22,13 @@ pub enum Server {
 
 impl Server {
     pub async fn form(self, control: &Control, field: &str, old: &ConnectionForm) -> Result<ConnectionForm, Error> {
-        let mut form = match self {
-            Self::Url(url) => Control::connection_of_url(field, url)?,
+        let form = match self {
+            Self::Url(url) => match Control::connection_of_url(field, url, Some(old))? {
+                form if form.database.is_empty() => form,
+                _ => return Err(Error::field(field, "Leave the database out of the URL. The task's objects name it.")),
+            },
             Self::Connection(name) => control.saved_connection(&name).await?.form,
         };
-        if form.account() == old.account() && form.password == PasswordInput::default() {
-            form.password = old.password.clone();
-        }
         // A task keeps its PolarDB-X settings only while this is set.
         Ok(ConnectionForm { polardbx: form.polardbx || old.polardbx, ..form })
     }
@@ -54,7 +55,14 @@ struct Connection {
 
 impl Connection {
     fn of(ConnectionUse { connection, tasks }: ConnectionUse) -> Self {
-        let url = connection.form.endpoint(Secret::default()).to_string();
+        let mut url = connection.form.endpoint(Secret::default()).to_string();
+        if let Ok(mut parts) = url::Url::parse(&url)
+            && connection.form.kind == DatabaseKind::Mysql
+            && !connection.form.database.is_empty()
+        {
+            parts.path_segments_mut().iter_mut().for_each(|path| _ = path.push(&connection.form.database));
+            url = parts.into();
+        }
         Self { id: connection.id, name: connection.name, url, database: connection.form.database, tasks }
     }
 }
@@ -70,13 +78,18 @@ pub fn add(api: &mut Api) {
     });
     api.add(("POST /connections", "save_connection"), "Save a connection, if it works", async |it: Call<NamedUrl>| {
         let NamedUrl { name, url } = it.input;
-        it.control.save_connection(&name, Control::connection_of_url("url", url)?, None).await?;
+        it.control.save_connection(&name, Control::connection_of_url("url", url, None)?, None).await?;
         saved(&it.control, |found| found.connection.name == name.trim()).await.map(Connection::of).map(Json)
     });
     let summary = "Change a saved connection. Without a password it keeps the stored one, if the account is the same.";
     api.add(("PUT /connections/{connection}", "update_connection"), summary, async |it: Call<NamedUrl>| {
         let old = saved(&it.control, |found| found.connection.id == it.path.connection).await?.connection;
-        let form = Server::Url(it.input.url).form(&it.control, "url", &old.form).await?;
+        let mut form = Control::connection_of_url("url", it.input.url, Some(&old.form))?;
+        // What a URL cannot say.
+        form.polardbx = old.form.polardbx;
+        if form.kind == DatabaseKind::Oracle {
+            form.database = old.form.database;
+        }
         it.control.update_connection(old.id, &it.input.name, form).await
     });
     api.add(
@@ -100,20 +113,29 @@ async fn saved_contact(control: &Control, name: &str) -> Result<Contact, Error> 
     found.map(|saved| saved.contact).ok_or(Error::NoSuchContact)
 }
 
+/// The console drops what was typed for another type, which a program should hear of.
+fn of_its_type(contact: Contact) -> Result<Contact, Error> {
+    let (given, kept) = (json!(contact), json!(contact.clone().tidied()));
+    match given.as_object().into_iter().flatten().find(|(field, _)| kept.get(field).is_none()) {
+        Some((field, _)) => Err(Error::field(field, "This type of contact does not take it.")),
+        None => Ok(contact),
+    }
+}
+
 fn add_contacts(api: &mut Api) {
     api.tag = "Alert contacts";
     api.add(("GET /contacts", "list_contacts"), "List the contacts, without their secrets", async |it: Call| {
         Ok(it.paging.of(it.control.contacts().await?))
     });
     api.add(("POST /contacts", "add_contact"), "Add a contact", async |it: Call<Contact>| {
-        it.control.add_contact(it.input).await
+        it.control.add_contact(of_its_type(it.input)?).await
     });
     let summary = "Change a contact. It keeps its name, and the secrets that are left out.";
     api.add(("PUT /contacts/{name}", "change_contact"), summary, async |it: Call<Contact>| {
         if !it.input.name.is_empty() && it.input.name != it.path.name {
             return Err(Error::field("name", "A contact keeps its name. Add another instead."));
         }
-        it.control.change_contact(Contact { name: it.path.name, ..it.input }).await
+        it.control.change_contact(of_its_type(Contact { name: it.path.name, ..it.input })?).await
     });
     api.add(("POST /contacts/{name}/test", "test_contact"), "Send a test alert", async |it: Call| {
         it.control.test_contact(saved_contact(&it.control, &it.path.name).await?, true).await

@@ -117,8 +117,8 @@ impl Document {
 
     pub fn finish(mut self) -> Value {
         let refused = json!({
-            "description": "401 without a token, 403 without the right, 404, 409 in the wrong state, 422 for faulty \
-                fields, and 424 when a database, a contact or the cluster refuses or is out of reach.",
+            "description": "A problem. 401 without a token, 403 without the right, 404, 409 in the wrong state, 422 for faulty \
+                fields, and 424 when a database, a contact or the cluster refuses or is out of reach. 5XX is a fault of the server itself.",
             "content": {PROBLEM_JSON: {"schema": self.generator.subschema_for::<ApiError>()}},
         });
         json!({

@@ -180,6 +180,10 @@ fn from_query<Input: DeserializeOwned>(query: &str) -> Result<Input, Error> {
 }
 
 fn from_body<Input: DeserializeOwned>(body: &[u8]) -> Result<Input, Error> {
+    // serde would take a list for the fields in their order.
+    if body.trim_ascii_start().starts_with(b"[") {
+        return Err(Error::field("body", "expected a JSON object"));
+    }
     let mut json = serde_json::Deserializer::from_slice(if body.trim_ascii().is_empty() { b"{}" } else { body });
     let input =
         serde_path_to_error::deserialize(&mut json).map_err(|error| mistake("body", error.path(), error.inner()))?;

@@ -58,6 +58,17 @@ impl ApiError {
     }
 }
 
+/// The console's forms have these fields within others.
+fn as_in_body(FieldError { field, message }: FieldError) -> FieldError {
+    let field = match field.split_once('.') {
+        Some(("group", "id")) => "group",
+        Some(("contact" | "job" | "group", inner) | ("connection", inner @ "name")) => inner,
+        Some(("connection", _)) => "url",
+        _ => &field,
+    };
+    FieldError { field: field.into(), message }
+}
+
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match (&error, error.code()) {
@@ -71,6 +82,7 @@ impl From<Error> for ApiError {
             _ => StatusCode::CONFLICT,
         };
         if let Error::Fields(errors) = error {
+            let errors: Vec<_> = errors.into_iter().map(as_in_body).collect();
             let detail = errors.iter().map(FieldError::to_string).collect::<Vec<_>>().join("\n");
             return Self { errors, ..Self::new(status, "invalid-settings", detail, "Mend these fields.") };
         }

@@ -1,14 +1,17 @@
 //! Schedules, batch jobs and their runs.
 
+use std::collections::BTreeMap;
+
 use axum::Json;
 use penstock_control::{Control, Error};
-use penstock_model::console::{FormPart, JobForm, ScheduleForm, TaskKind};
-use penstock_model::{RunPage, Schedule, TaskState};
+use penstock_model::console::{FormPart, JobForm, JobPreview, ScheduleForm, TaskKind};
+use penstock_model::{MethodKind, RunPage, Schedule, TaskState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{CSV, Download, NewTask};
 use super::operation::{Api, Call};
+use super::setup::given;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,10 +39,21 @@ struct JobScript {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ScheduleChange {
-    /// Only a batch job can do without.
-    schedule: Option<Schedule>,
+    /// Only a batch job can do without, and `null` takes its schedule away. Left out, it stays as it is.
+    #[serde(default, deserialize_with = "given")]
+    schedule: Option<Option<Schedule>>,
     /// How many runs' databases the method `new_database` keeps. `None` leaves that as it is, and 0 keeps all.
     keep: Option<u32>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct JobReading {
+    /// The value that each would have.
+    parameters: BTreeMap<String, String>,
+    /// What the job passes over.
+    notices: Vec<String>,
+    /// Why it could not run, as when a saved connection has gone.
+    mistake: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -65,12 +79,23 @@ pub fn add(api: &mut Api) {
         "Make a draft of a batch job. It is a task like any other.",
         async |it: Call<NewJob>| {
             let NewJob { name, script, parameters, schedule, time_zone } = it.input;
+            if schedule.as_ref().zip(time_zone.as_ref()).is_some_and(|(schedule, zone)| schedule.time_zone != *zone) {
+                return Err(Error::field("time_zone", "The schedule has its own. Leave this one out."));
+            }
             let mut unscheduled = ScheduleForm::default();
             unscheduled.schedule.time_zone = time_zone.unwrap_or_else(|| "UTC".into());
             let job = JobForm::of_script(&script, parameters.join("\n"));
             it.control.create_job(name, job, scheduled(unscheduled, schedule)).await.map(NewTask::of)
         },
     );
+    api.add(("GET /tasks/{id}/job", "preview_job"), "See a batch job as a run would read it now", async |it: Call| {
+        let form = Some(it.control.setup(&it.path.id).await?.form).filter(|form| form.kind == TaskKind::Job);
+        let JobPreview { mistake, notices, parameters, .. } =
+            it.control.preview_job(&it.path.id, &form.ok_or(Error::WrongKind)?.job).await?;
+        let parameters = parameters.transpose().map_err(|cause| Error::field("parameters", cause))?;
+        let (parameters, mistake) = (parameters.into_iter().flatten().collect(), mistake.map(|it| it.to_string()));
+        Ok(Json(JobReading { parameters, notices, mistake }))
+    });
     let summary = "Change a batch job's script. It holds from the next run.";
     api.add(("PUT /tasks/{id}/job", "set_job"), summary, async |it: Call<JobScript>| {
         let (setup, job) = (
@@ -90,8 +115,12 @@ pub fn add(api: &mut Api) {
         "Change when a task runs",
         async |it: Call<ScheduleChange>| {
             let (setup, ScheduleChange { schedule, keep }) = (it.control.setup(&it.path.id).await?, it.input);
+            let schedule = schedule.unwrap_or_else(|| setup.form.schedule().cloned());
             if !setup.form.kind.has_runs() {
                 return Err(Error::WrongKind);
+            } else if keep.is_some() && setup.form.method().is_none_or(|method| method.kind != MethodKind::NewDatabase)
+            {
+                return Err(Error::field("keep", "Only the method new_database keeps runs."));
             } else if schedule.is_none() && setup.form.method().is_some() {
                 return Err(Error::field("schedule", "A scheduled migration needs one."));
             }

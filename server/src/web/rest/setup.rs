@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use axum::Json;
 use penstock_control::{Control, Error};
-use penstock_model::console::{ConnectionsForm, Connectivity, FormPart, PrecheckReport, SettingsForm};
+use penstock_model::console::{
+    ConnectionsForm, Connectivity, FormPart, PrecheckReport, SettingsForm, TaskForm, TaskKind,
+};
 use penstock_model::{
-    AlertSettings, Check, DatabaseSelection, Environment, InstanceClass, Placement, RetrySettings, ServerSummary,
-    TaskState, Throttle,
+    AlertSettings, Check, DatabaseKind, DatabaseSelection, Environment, InstanceClass, Placement, RetrySettings,
+    ServerSummary, TaskState, Throttle,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -18,7 +20,7 @@ use super::operation::{Api, Call, TaskFile};
 use super::tasks::TableName;
 
 /// Tells `null`, which clears a setting, from a field that is left out.
-fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(value: D) -> Result<Option<T>, D::Error> {
+pub fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(value: D) -> Result<Option<T>, D::Error> {
     T::deserialize(value).map(Some)
 }
 
@@ -46,6 +48,26 @@ struct SettingsChange {
 }
 
 impl SettingsChange {
+    fn require_of_use(&self, form: &TaskForm) -> Result<(), Error> {
+        let copies = matches!(form.kind, TaskKind::Sync | TaskKind::Scheduled);
+        let holds = |throttle: &Throttle| {
+            let settings = SettingsForm { throttle: throttle.clone(), ..SettingsForm::default() };
+            copies && settings.throttle_for(&form.objects.phases) == *throttle
+        };
+        let useless = [
+            ("throttle", !self.throttle.as_ref().is_none_or(holds)),
+            ("class", self.class.is_some() && !copies),
+            ("etl", self.etl.is_some() && !copies),
+            ("charset", self.charset.is_some() && !copies),
+            ("retry", self.retry.is_some() && form.kind == TaskKind::Job),
+        ];
+        let advice = "This kind of task, with these phases, has no use for all or part of it. Leave that out.";
+        useless
+            .into_iter()
+            .find(|(_, is_useless)| *is_useless)
+            .map_or(Ok(()), |(field, _)| Err(Error::field(field, advice)))
+    }
+
     fn apply(self, name: &mut String, settings: &mut SettingsForm) {
         fn set<T>(setting: &mut T, given: Option<T>) {
             given.into_iter().for_each(|value| *setting = value);
@@ -143,8 +165,9 @@ pub fn add(api: &mut Api) {
     api.add(("PUT /tasks/{id}/definition", "define_task"), summary, async |it: Call<TaskFile>| {
         it.control.define_task(&it.path.id, it.input.text()).await
     });
-    let summary = "Change the settings that can change after the start. A draft needs another precheck afterwards.";
+    let summary = "Change the settings that can change after the start. A draft needs another precheck, unless only its class, place, group or tags change.";
     api.add(("PATCH /tasks/{id}/settings", "set_settings"), summary, async |it: Call<SettingsChange>| {
+        it.input.require_of_use(&it.control.setup(&it.path.id).await?.form)?;
         it.control.change_settings(&it.path.id, |name, settings| it.input.apply(name, settings)).await
     });
     let summary = "Read the calls that would make such a task, here and in DTS's OpenAPI";
@@ -174,6 +197,13 @@ pub fn add(api: &mut Api) {
 
 async fn connect(control: &Arc<Control>, id: &str, ends: Ends) -> Result<(), Error> {
     let setup = control.setup(id).await?;
+    match setup.form.kind {
+        TaskKind::Job => return Err(Error::WrongKind),
+        TaskKind::Tracking if ends.destination.is_some() => {
+            return Err(Error::field("destination", "A task that tracks changes has none."));
+        }
+        _ => {}
+    }
     let mut form: ConnectionsForm = setup.form.connections;
     for (side, end, given) in
         [("source", &mut form.source, ends.source), ("destination", &mut form.destination, ends.destination)]
@@ -181,6 +211,9 @@ async fn connect(control: &Arc<Control>, id: &str, ends: Ends) -> Result<(), Err
         if let Some(server) = given {
             *end = server.form(control, side, end).await?;
         }
+    }
+    if form.destination.kind == DatabaseKind::Oracle {
+        return Err(Error::field("destination", "Oracle can only be a source."));
     }
     match setup.state {
         TaskState::Draft => control.save_draft(id, FormPart::Connections(Box::new(form))).await,

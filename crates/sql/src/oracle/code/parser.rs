@@ -161,14 +161,7 @@ impl<'a> Parser<'a> {
 
     /// Passes one token, or a whole group in parentheses.
     fn skip(&mut self) {
-        let mut depth = 0usize;
-        while let Some(token) = self.peek() {
-            depth = (depth + usize::from(token.is("("))).saturating_sub(usize::from(token.is(")")));
-            self.at += 1;
-            if depth == 0 {
-                return;
-            }
-        }
+        self.at = lexer::after_group(&self.tokens, self.at);
     }
 
     fn name(&mut self) -> Parsed<String> {
