@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -177,3 +178,16 @@ def test_tasks_share_a_port_and_a_finished_one_serves_until_retention_ends(conso
     with pytest.raises(ConnectionRefusedError):
         Wire(port, "two")
     assert list((console.data_dir / "tasks").iterdir()) == []
+
+
+def test_a_task_whose_records_are_gone_does_not_begin_again(console, source, database):
+    task = start(console, source, database, "shop", unused_port())
+    console.stop()
+    shutil.rmtree(console.data_dir / "tasks")
+    console.start()
+
+    def problem():
+        return console.call("read_task", id=task, query={"search": "", "page": 0})["summary"]["problem"]
+
+    wait_for(problem, "the failure")
+    assert problem()["code"] == "records-lost"

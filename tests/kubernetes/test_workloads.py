@@ -99,7 +99,7 @@ def the_wizard_starts_it_on_kubernetes(task, page):
     expect(page.get_by_role("radio", name="In this server")).to_be_checked()
     page.get_by_role("radio", name="On Kubernetes").check()
     button(page, "Start task").click()
-    expect(page.get_by_title("Pod", exact=True)).to_have_text(task.await_pod().name)
+    expect(page.get_by_text(f"Pod {task.await_pod().name}", exact=True)).to_be_visible()
     expect_status(page, "Running")
     # It would complain of the server's being killed.
     page.close()

@@ -178,7 +178,7 @@ def test_a_scheduled_migration(api, clock, source, destination, database):
     api.wait_for_state(task, "scheduled")
     api("run_now", id=task)
     await_runs(api, task, "succeeded")
-    assert api.refusal("set_schedule", id=task, keep=1) == (422, "invalid-settings", "schedule")
+    assert api.refusal("set_schedule", id=task, schedule=None) == (422, "invalid-settings", "schedule")
     api("set_schedule", id=task, schedule=daily | {"at": "01:00"}, keep=1)
     api.wait_for_state(task, "scheduled")
     clock.set("2032-01-31T01:00Z")
@@ -205,6 +205,7 @@ def test_a_job_with_dirty_rows(api, source, destination, database):
     assert api.refusal("download_dirty_rows", id=task, run=9) == (404, "no-such-run")
 
     api("set_job", id=task, script=job_script(where="id > ${least}"), parameters=["least=10"])
+    assert api("preview_job", id=task) == {"parameters": {"least": "10"}, "notices": [], "mistake": None}
     api("run_now", id=task)
     await_runs(api, task, "succeeded", "succeeded")
     assert destination.execute(f"SELECT COUNT(*) FROM {database}.items") == [(100,)]
@@ -315,3 +316,21 @@ def test_users_tokens_and_their_trail(api, console):
     ]
     assert [it for it in (key["secret"], scraper.token, api.token) if it in str(trail)] == []
     assert untried(api, "access") == set()
+
+
+def test_a_history_from_a_backup_does_not_make_a_run_seem_done(api, console, clock, source, destination, database):
+    fields = {"schedule": {"every": "day", "at": "02:00", "time_zone": "UTC"}, "method": {"type": "same_database"}}
+    fields["method"]["swap"] = True
+    task = api.start(api("create_task", task_file(source, destination, database) | fields)["id"])
+    api.wait_for_state(task, "scheduled")
+    [history] = console.data_dir.glob("tasks/*/runs.json")
+    backup = history.read_bytes()
+    for rows in (101, 102):
+        source.execute(f"INSERT INTO {database}.items VALUES ({rows}, 'new')")
+        api("run_now", id=task)
+        await_runs(api, task, "succeeded")
+        assert destination.execute(f"SELECT COUNT(*) FROM {database}.items") == [(rows,)]
+        console.stop()
+        history.write_bytes(backup)
+        clock.set("2032-01-30T13:00Z")
+        console.start()
