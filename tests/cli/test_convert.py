@@ -144,3 +144,18 @@ def test_encodings_are_read_or_refused(convert):
         result = convert(script)
         assert (result.returncode, result.stdout) == (1, "")
         assert cause in result.stderr
+
+
+def test_stray_characters_are_passed_over_or_named(convert):
+    first, second = "CREATE TABLE a (id NUMBER(4) PRIMARY KEY)", "CREATE TABLE b (id NUMBER(4) PRIMARY KEY)"
+    clean = convert(f"{first};\nGRANT SELECT ON a TO x; {second};")
+    for script in (
+        f"{first};\nGRANT SELECT ON a TO x\uff1b {second};",
+        f"{first}\n\u00a0/\n\ufeff{second.replace('(id', '(' + chr(0x200B) + 'id')};\n\x1a",
+    ):
+        result = convert(script)
+        assert (result.returncode, result.stdout) == (0, clean.stdout)
+    for script in (first.replace("(id", "\uff08id"), "CREATE TABLE a (v CHAR DEFAULT \u2018x\u2019)"):
+        result = convert(script)
+        assert result.returncode == 1
+        assert "a curly quote or a full-width character" in result.stderr

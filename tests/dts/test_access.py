@@ -90,6 +90,8 @@ def test_a_request_counts_once_and_only_as_it_was_signed(console, shop, signatur
     for change in (("genuine", "altered"), ("autoStart", "autoBegin"), ("ConfigureDtsJob", "DeleteDtsJob")):
         assert send(console, request, *change) == (400, "SignatureDoesNotMatch")
     assert send(console, request, "Signature=", "Unsigned=") == (400, "IncompleteSignature")
+    if signature is None:
+        assert send(console, request, ";host;", ";host;host;") == (400, "IncompleteSignature")
     assert send(console, request) == (200, None)
     assert send(console, request) == (400, "SignatureNonceUsed")
     console.kill()

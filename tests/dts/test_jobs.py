@@ -246,11 +246,13 @@ def test_a_wanted_start_outlives_the_server(console, dts, shop, prechecking, end
     assert shop.arrived("items") == [(1, "bolt")]
 
 
-@pytest.mark.parametrize("meanwhile", ["edited", "stopped"])
+@pytest.mark.parametrize("meanwhile", ["edited", "edited back", "stopped"])
 def test_a_wanted_start_lapses(console, dts, shop, prechecking, meanwhile):
     job, proxy = prechecking
-    if meanwhile == "edited":
+    if meanwhile != "stopped":
         rest(console, "PATCH", f"/tasks/{job}/settings", {"throttle": {"copy_rows_per_second": 10}})
+        if meanwhile == "edited back":
+            rest(console, "PATCH", f"/tasks/{job}/settings", {"throttle": {}})
         proxy.release()
         rest(console, "POST", f"/tasks/{job}/precheck")
     else:

@@ -127,6 +127,17 @@ def test_a_second_runner_fences_off_the_first(task, tmp_path):
         second.kill()
 
 
+def test_a_runner_whose_task_was_deleted_does_not_begin_anew(task, to_destination):
+    task.at_source("CREATE TABLE t (v INT)", "INSERT INTO t VALUES (1)")
+    task.start(existing_tables="proceed").await_caught_up()
+    for table in ("claims", "checkpoints"):
+        task.destination.execute(f"DELETE FROM penstock_meta.{table} WHERE task = '{task.database}'")
+    to_destination.cut()
+    task.at_source("INSERT INTO t VALUES (2)")
+    task.await_failure("fenced")
+    assert task.at_destination("SELECT v FROM t") == [(1,)]
+
+
 def test_a_fenced_runner_does_not_take_its_successors_work_for_drift(task, to_destination, tmp_path):
     task.at_source("CREATE TABLE t (v INT)", "INSERT INTO t VALUES (1)")
     task.start().await_caught_up()

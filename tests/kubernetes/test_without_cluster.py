@@ -32,12 +32,14 @@ WHERE = ["--kubernetes-namespace=tasks", "--kubernetes-image=penstock"]
         (["--kubeconfig=missing", "--kubernetes-node-selector=pool", *WHERE], "write KEY=VALUE"),
         (["--kubeconfig=missing", *WHERE], "cannot use the kubeconfig missing"),
         (["--kubeconfig=broken", *WHERE], "it is not a kubeconfig in YAML"),
+        (["--kubeconfig=pasted", *WHERE], "its token holds a line break"),
         # Without the variables that name an API server, so it asks none.
         (["--kubernetes-in-cluster", *WHERE], "Outside a cluster, give --kubeconfig"),
     ],
 )
 def test_bad_flags_are_named(penstock, tmp_path, flags, told):
     (tmp_path / "broken").write_text("users: [token: Weir-9-token")
+    (tmp_path / "pasted").write_text(kubeconfig(1, "Weir-9-token\n"))
     command = [penstock, "serve", "--listen=127.0.0.1:0", "--data-dir=data", *flags]
     result = subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True, timeout=90, check=False)
     assert result.returncode != 0

@@ -67,3 +67,10 @@ def test_a_connection_that_is_put_back_keeps_its_database(api, source, database)
     saved = api("save_connection", name="shop", url=f"{source.url}/{database}")
     api("update_connection", connection=saved["id"], name="shop", url=saved["url"])
     assert api.items("list_connections") == [saved]
+
+
+def test_a_misplaced_url_is_not_quoted(api, file):
+    task = api("create_task", file)["id"]
+    answer = api.ask("reconnect_task", {"source": "mysql://sync:hunter2@127.0.0.1:1"}, id=task)
+    assert api.problem(answer) == (422, "invalid-settings", "source")
+    assert "hunter2" not in answer.text

@@ -24,6 +24,14 @@ CREATE INDEX nonces_by_age ON nonces (until_ms);
 
 -- What DTS's OpenAPI knows of a task beyond its form.
 CREATE TABLE dts_jobs (
-    task_id TEXT PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
-    job     TEXT NOT NULL
+    task_id    TEXT PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    job        TEXT NOT NULL DEFAULT '{}',
+    -- The draft is to start once its precheck allows that.
+    owes_start INTEGER NOT NULL DEFAULT FALSE
 ) STRICT;
+
+-- The start was asked for the draft as it stood, so any edit lets it lapse.
+CREATE TRIGGER edit_lets_start_lapse AFTER UPDATE OF form ON tasks WHEN old.form != new.form
+BEGIN
+    UPDATE dts_jobs SET owes_start = FALSE WHERE task_id = new.id;
+END;

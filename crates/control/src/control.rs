@@ -44,6 +44,8 @@ pub struct Control {
     pub(crate) resolver: Resolver,
     pub(crate) cluster: OnceLock<Cluster>,
     pub(crate) dts_topics: OnceLock<TopicAddress>,
+    /// Held from seeing that a start is owed until it is made, so that calling it off comes before or after.
+    pub(crate) paying_starts: tokio::sync::Mutex<()>,
     /// Cancelled when the server ends, which its workloads outlive.
     pub(crate) closing: CancellationToken,
     /// Tasks start one at a time, so that each sees the one before it in the topology.
@@ -94,6 +96,7 @@ impl Control {
             resolver: Resolver::default(),
             cluster: OnceLock::new(),
             dts_topics: OnceLock::new(),
+            paying_starts: tokio::sync::Mutex::default(),
             closing: CancellationToken::new(),
             starting: tokio::sync::Mutex::default(),
             sharing_retry_times: tokio::sync::Mutex::default(),

@@ -80,6 +80,9 @@ impl Control {
                 }
                 return Ok(control.store.put_task(&TaskRecord { form, precheck, ..task }).await?);
             }
+            if form.runs_on() != before.runs_on() && control.run(&task.id).is_none() {
+                control.leave_cluster(&task).await?;
+            }
             if form.settings.shapes_rows_unlike(&before.settings) {
                 control.require_sync(&task.id).await?;
                 control.require_fit(&task, &form).await?;

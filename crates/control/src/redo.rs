@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::str::FromStr;
 
+use penstock_model::stray::explain_json;
 pub use penstock_oracle::OpenTransaction;
 use penstock_oracle::{Change, ChangeKind, Decoder, Layout, LayoutError, MinedRow, RedoError, RowId, Value, Xid};
 use serde::de::Error as _;
@@ -101,12 +102,13 @@ fn row_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<RowId>, D
 
 fn read(path: &Path) -> Result<RedoFile, RedoFileError> {
     let text = String::from_utf8(read_at_most(path, MAX_BYTES)?.ok_or(RedoFileError::TooLarge)?)?;
-    let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let text = text.trim_start_matches('\u{feff}');
+    let mut json = serde_json::Deserializer::from_str(text);
     let file = serde_path_to_error::deserialize(&mut json).map_err(|error| match error.inner().is_data() {
         true => RedoFileError::Mistyped(error),
-        false => RedoFileError::NotJson(error.into_inner()),
+        false => RedoFileError::NotJson(explain_json(text, error.into_inner())),
     })?;
-    json.end()?;
+    json.end().map_err(|error| explain_json(text, error))?;
     Ok(file)
 }
 

@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use penstock_model::{Endpoint, FieldError, TaskDefinition};
+use penstock_model::{Endpoint, FieldError, TaskDefinition, stray};
 use serde::de::{Deserializer, IgnoredAny};
 
 use self::reading::{Subscribed, TaskVisitor};
@@ -103,13 +103,14 @@ fn with_variable(text: &str, side: &str, endpoint: &Endpoint) -> String {
 pub(crate) fn parse(text: &str, variables: Variables) -> Result<TaskDefinition, TaskFileError> {
     let text = text.trim_start_matches('\u{feff}');
     let mut json = serde_json::Deserializer::from_str(text);
+    let not_json = |error| TaskFileError::NotJson(stray::explain_json(text, error));
     let mut track = serde_path_to_error::Track::new();
     let task = serde_path_to_error::Deserializer::new(&mut json, &mut track).deserialize_map(TaskVisitor(variables));
     let task = task.map_err(|error| match error.is_data() || serde_json::from_str::<IgnoredAny>(text).is_ok() {
         true => TaskFileError::Mistyped(Mistake::new(serde_path_to_error::Error::new(track.path(), error))),
-        false => TaskFileError::NotJson(error),
+        false => not_json(error),
     })?;
-    json.end().map_err(TaskFileError::NotJson)?;
+    json.end().map_err(not_json)?;
     let errors = task.field_errors();
     if errors.is_empty() { Ok(task) } else { Err(TaskFileError::Fields(errors)) }
 }

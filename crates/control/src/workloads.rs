@@ -8,7 +8,7 @@ mod watching;
 use std::sync::Arc;
 use std::time::Duration;
 
-use penstock_model::{Placement, Problem, TaskState};
+use penstock_model::{EventLevel, Placement, Problem, TaskState};
 use tokio::time::{Instant, sleep};
 
 pub(crate) use self::cluster::Cluster;
@@ -58,6 +58,18 @@ impl Control {
             let message = format!("The task's pod may still be at work. {}", cause.message);
             problem("workload-left", message, "Penstock keeps trying to remove it. Look at it with kubectl.")
         })
+    }
+
+    /// For a stopped task that is to run in the server. Nothing would look for its pod afterwards.
+    pub(crate) async fn leave_cluster(&self, task: &TaskRecord) -> Result<(), Problem> {
+        match self.require_no_workload(task).await {
+            // The only way out of a cluster that is gone.
+            Err(problem) if self.cluster.get().is_none() => {
+                self.note(&task.id, EventLevel::Warning, problem.message).await
+            }
+            outcome => outcome?,
+        }
+        Ok(())
     }
 
     /// Returns once each of the task's pods has gone, or has said that its run has ended.

@@ -17,6 +17,7 @@ mod runs;
 mod schedule;
 mod secret;
 mod status;
+pub mod stray;
 mod subscription;
 mod task;
 mod throttle;

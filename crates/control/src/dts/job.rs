@@ -6,7 +6,7 @@ use penstock_model::console::TaskKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sqlx::types::Json;
-use sqlx::{query, query_scalar};
+use sqlx::{query, query_as};
 
 use super::parameters::Parameters;
 use super::{invalid, reserve};
@@ -45,8 +45,6 @@ pub(super) struct Notes {
     pub job_type: Option<JobType>,
     /// Once CreateDtsInstance has been called, the class as it was spelled there.
     pub instance: Option<String>,
-    /// The digest of the form that is to start once its precheck allows it. Any other was changed meanwhile.
-    pub starts: Option<String>,
     pub reserve: Map<String, Value>,
     /// The DbList as it was given, since some callers compare the text.
     pub db_list: String,
@@ -60,6 +58,8 @@ pub(super) struct Job {
     pub task: TaskHead,
     pub job_type: JobType,
     pub notes: Notes,
+    /// The draft is to start once its precheck allows that. Any edit lets this lapse.
+    pub owes_start: bool,
 }
 
 impl Job {
@@ -109,18 +109,28 @@ impl Control {
     }
 
     pub(super) async fn as_job(&self, task: TaskHead) -> Result<Option<Job>, Error> {
-        let select = query_scalar("SELECT job FROM dts_jobs WHERE task_id = ?").bind(&task.id);
-        let Json(notes): Json<Notes> = select.fetch_optional(&self.store.0).await?.unwrap_or_default();
+        let select = query_as("SELECT job, owes_start FROM dts_jobs WHERE task_id = ?").bind(&task.id);
+        let (Json(notes), owes_start): (Json<Notes>, bool) =
+            select.fetch_optional(&self.store.0).await?.unwrap_or_default();
         // The wizard may have made a draft another kind of task.
         let job_type = JobType::of(&task).map(|by_form| match notes.job_type {
             Some(noted) if (noted == JobType::Subscribe) == (by_form == JobType::Subscribe) => noted,
             _ => by_form,
         });
-        Ok(job_type.map(|job_type| Job { task, job_type, notes }))
+        Ok(job_type.map(|job_type| Job { task, job_type, notes, owes_start }))
     }
 
     pub(super) async fn store_notes(&self, id: &str, notes: &Notes) -> Result<(), Error> {
-        let replace = query("REPLACE INTO dts_jobs SELECT id, ? FROM tasks WHERE id = ?").bind(Json(notes)).bind(id);
-        Ok(replace.execute(&self.store.0).await.map(drop)?)
+        let upsert = query(
+            "INSERT INTO dts_jobs (task_id, job) SELECT id, ?1 FROM tasks WHERE id = ?2 ON CONFLICT DO UPDATE SET job = ?1",
+        );
+        Ok(upsert.bind(Json(notes)).bind(id).execute(&self.store.0).await.map(drop)?)
+    }
+
+    pub(super) async fn owe_start(&self, id: &str, is_owed: bool) -> Result<(), Error> {
+        let upsert = query(
+            "INSERT INTO dts_jobs (task_id, owes_start) SELECT id, ?1 FROM tasks WHERE id = ?2 ON CONFLICT DO UPDATE SET owes_start = ?1",
+        );
+        Ok(upsert.bind(is_owed).bind(id).execute(&self.store.0).await.map(drop)?)
     }
 }

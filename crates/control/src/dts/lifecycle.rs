@@ -38,7 +38,7 @@ impl Control {
     pub async fn open_dts_api(self: &Arc<Self>, topics: TopicAddress) -> Result<(), Error> {
         self.dts_topics.get_or_init(|| topics);
         for task in self.heads(None).await?.into_iter().filter(|task| task.state == TaskState::Draft) {
-            if let Some(job) = self.as_job(task).await?.filter(|job| self.is_to_start(job))
+            if let Some(job) = self.as_job(task).await?.filter(|job| job.owes_start)
                 && let Err(error) = self.go_on(job.id(), false).await
             {
                 self.tell_not_started(job.id(), error).await;
@@ -47,19 +47,9 @@ impl Control {
         Ok(())
     }
 
-    fn form_digest(&self, job: &Job) -> String {
-        self.vault.derive(&json!(*job.task.form).to_string())
-    }
-
-    pub(super) fn is_to_start(&self, job: &Job) -> bool {
-        job.notes.starts == Some(self.form_digest(job))
-    }
-
     /// Has a draft start as it stands now, once its precheck allows that.
     pub(super) async fn want_start(self: &Arc<Self>, id: &str) -> Result<(), Error> {
-        let mut job = self.dts_job(id).await?;
-        job.notes.starts = Some(self.form_digest(&job));
-        self.store_notes(id, &job.notes).await?;
+        self.owe_start(id, true).await?;
         self.go_on(id, true).await
     }
 
@@ -89,7 +79,8 @@ impl Control {
     }
 
     async fn start_if_wanted(self: &Arc<Self>, id: &str) -> Result<(), Error> {
-        if self.closing.is_cancelled() || !self.is_to_start(&self.dts_job(id).await?) {
+        let _paying = self.paying_starts.lock().await;
+        if self.closing.is_cancelled() || !self.dts_job(id).await?.owes_start {
             return Ok(());
         }
         match self.command(id, Command::Start).await {
@@ -126,7 +117,7 @@ impl Control {
             TaskState::Draft => self.save_draft(&id, FormPart::Labels(labels)).await?,
             _ => self.change_settings(&id, move |_, settings| settings.set_labels(labels)).await?,
         }
-        let starts = starts == Some(true) || self.is_to_start(&job);
+        let starts = starts == Some(true) || job.owes_start;
         job.notes.instance = Some(spelled);
         self.store_notes(&id, &job.notes).await?;
         if starts && job.is_configured() && job.task.state == TaskState::Draft {
@@ -150,7 +141,7 @@ impl Control {
         parameters: Parameters,
         subscribes: bool,
     ) -> Result<Value, Error> {
-        let mut notes = Notes { starts: None, ..job.as_ref().map(|job| job.notes.clone()).unwrap_or_default() };
+        let mut notes = job.as_ref().map(|job| job.notes.clone()).unwrap_or_default();
         let topic = job.as_ref().and_then(|job| job.task.form.subscription()).map(|it| it.topic.clone());
         let topic =
             topic.filter(|it| !it.is_empty()).unwrap_or_else(|| format!("dts_{}", uuid::Uuid::new_v4().simple()));
@@ -173,6 +164,7 @@ impl Control {
             }
         };
         notes.job_type = Some(job_type);
+        self.owe_start(&id, false).await?;
         self.accept_chosen_risks(&id).await?;
         self.store_notes(&id, &notes).await?;
         match (goes_on, notes.instance) {
@@ -220,10 +212,11 @@ impl Control {
             ("StartDtsJob", Paused | Failed) => self.command(job.id(), Command::Resume).await?,
             ("SuspendDtsJob", Running | Finishing) => self.command(job.id(), Command::Pause).await?,
             ("StopDtsJob", Running | Paused) => self.command(job.id(), Command::Finish).await?,
-            ("SuspendDtsJob" | "StopDtsJob", Draft) if self.is_to_start(&job) => {
-                self.store_notes(job.id(), &Notes { starts: None, ..job.notes.clone() }).await?;
-                // Its precheck may have ended meanwhile.
-                if self.head(job.id()).await?.state != Draft {
+            ("SuspendDtsJob" | "StopDtsJob", Draft) if job.owes_start => {
+                let _paying = self.paying_starts.lock().await;
+                self.owe_start(job.id(), false).await?;
+                // It may have been started while this waited.
+                if self.head(job.id()).await?.state == Running {
                     self.command(job.id(), if action == "StopDtsJob" { Command::Finish } else { Command::Pause })
                         .await?;
                 }

@@ -6,7 +6,7 @@ use penstock_model::{TaskDefinition, TaskState};
 use serde_json::{Value, json};
 
 use super::definition::{PHASES, require_fit_for_subscription};
-use super::job::{Job, Notes};
+use super::job::Job;
 use super::parameters::{Parameters, missing};
 use super::reserve::{self, Throttling};
 use super::{db_list, unsupported};
@@ -104,8 +104,9 @@ impl Control {
             let was_checked = self.setup(id).await?.precheck.is_some();
             self.redefine(id, task).await?;
             self.accept_chosen_risks(id).await?;
-            self.store_notes(id, &Notes { starts: None, ..job.notes.clone() }).await?;
-            return match (starts.unwrap_or(self.is_to_start(job)), was_checked) {
+            self.store_notes(id, &job.notes).await?;
+            self.owe_start(id, false).await?;
+            return match (starts.unwrap_or(job.owes_start), was_checked) {
                 (true, _) => self.want_start(id).await,
                 (_, true) => self.go_on(id, true).await,
                 _ => Ok(()),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use penstock_model::stray::explain_json;
 use serde_json::{Map, Value};
 
 use super::{invalid, unsupported};
@@ -38,7 +39,8 @@ pub(super) fn missing(name: &str) -> Error {
 }
 
 pub(super) fn object(name: &str, text: &str) -> Result<Map<String, Value>, Error> {
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+    let text = text.trim_start_matches('\u{feff}');
+    match serde_json::from_str(text).map_err(|error| explain_json(text, error)) {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err(invalid(name, "Give a JSON object.")),
         Err(cause) => Err(invalid(name, format_args!("It is not JSON: {cause}."))),

@@ -1,6 +1,6 @@
 //! Alibaba Cloud's two signatures, and the guard against a request that is sent again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 use base64::Engine;
@@ -23,6 +23,7 @@ const ACS3: &str = "ACS3-HMAC-SHA256";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const CLOCK_SKEW_MS: i64 = 15 * 60_000;
 const MOST_PARAMETERS: usize = 200;
+const MOST_HEADERS: usize = 64;
 const MAX_NONCE_BYTES: usize = 256;
 
 /// A request to `/`. It has no `Debug`, since its query holds passwords.
@@ -100,8 +101,12 @@ impl Signed {
             found.ok_or_else(|| incomplete(format!("The Authorization header has no {name}.")))
         };
         let names = claim("SignedHeaders")?;
+        let listed = BTreeSet::from_iter(names.split(';'));
+        if listed.len() > MOST_HEADERS || listed.len() < names.split(';').count() {
+            return Err(incomplete("SignedHeaders names a header twice, or more than 64."));
+        }
         let signed = |name: &str| {
-            let value = request.header(name).filter(|_| names.split(';').any(|it| it == name));
+            let value = request.header(name).filter(|_| listed.contains(name));
             value.map(String::from).ok_or_else(|| incomplete(format!("The header {name} is missing, or not signed.")))
         };
         signed("host")?;

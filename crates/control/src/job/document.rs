@@ -10,6 +10,7 @@ use jsonc_parser::common::{Range, Ranged};
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use penstock_model::console::JobMistake;
 use penstock_model::console::preview::Mistake;
+use penstock_model::stray;
 
 use super::Parameters;
 
@@ -37,8 +38,11 @@ impl<'a> Document<'a> {
             allow_non_finite_numbers: false,
             ..ParseOptions::default()
         };
-        let parsed = parse_to_ast(self.text, &CollectOptions::default(), &options)
-            .map_err(|error| self.mistake(error.range(), "", format!("This is not valid JSON: {}.", error.kind())))?;
+        let parsed = parse_to_ast(self.text, &CollectOptions::default(), &options).map_err(|error| {
+            let found = self.text.get(error.range().start..).and_then(|rest| rest.chars().next());
+            let cause = found.and_then(stray::describe).unwrap_or_else(|| error.kind().to_string());
+            self.mistake(error.range(), "", format!("This is not valid JSON: {cause}."))
+        })?;
         parsed.value.ok_or_else(|| self.mistake(Range::new(0, 0), "", "The script is empty."))
     }
 
@@ -95,6 +99,15 @@ impl<'a> Node<'a> {
 
     pub fn exact_text(&self) -> Checked<String> {
         self.document.parameters.fill(self.unfilled()?).map_err(|cause| self.fault(cause))
+    }
+
+    /// The server's own complaint about such a blank shows nothing wrong.
+    pub fn note_stray_blanks(&self) {
+        let sql = self.unfilled().unwrap_or_default().trim();
+        let mut unquoted = sql.split(['\'', '"', '`']).step_by(2).flat_map(str::chars);
+        if let Some(blank) = unquoted.find(|it| stray::is_blank(*it) && !it.is_ascii()).and_then(stray::describe) {
+            self.note(format_args!("It has {blank}. Type a plain space."));
+        }
     }
 
     pub fn password(&self) -> Checked<String> {
@@ -223,7 +236,10 @@ impl<'a> Fields<'a> {
                 continue;
             }
             let is_near = |known: &&&str| {
-                let (key, known) = (key.trim().to_lowercase(), known.to_lowercase());
+                let (key, known) = (
+                    key.trim_matches(stray::is_blank).chars().map(stray::narrowed).collect::<String>().to_lowercase(),
+                    known.to_lowercase(),
+                );
                 key.len() < 32 && strsim::osa_distance(&key, &known) <= 1 + usize::from(known.len() > 7)
             };
             if let Some(known) = asked.iter().find(is_near) {

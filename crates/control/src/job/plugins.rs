@@ -176,6 +176,7 @@ pub(super) fn reader(step: &Step<'_>, known: &Datasources, names: &mut Vec<Strin
         return stream::reader(&fields, columns(&fields)?);
     };
     let (filter, mut connections) = (fields.get("where"), Vec::<ReaderConnection>::new());
+    filter.iter().for_each(Node::note_stray_blanks);
     fields.find("column");
     for place in Place::all(&fields, "reader")? {
         let candidates = place.datasources(kind, known, names)?;

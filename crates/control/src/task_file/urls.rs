@@ -2,7 +2,7 @@
 
 use std::env::{self, VarError};
 
-use penstock_model::{Endpoint, EndpointError};
+use penstock_model::{Endpoint, EndpointError, stray};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// No message repeats a variable's value, or text of the URL that is not plainly a variable's name.
@@ -49,7 +49,7 @@ pub(crate) fn given_url(url: String) -> Result<(Endpoint, Option<String>), UrlEr
 }
 
 pub(super) fn expand(template: &str, variables: Variables) -> Result<String, UrlError> {
-    checked(filled(template, variables)?)
+    checked(filled(template.trim_matches(stray::is_blank), variables)?)
 }
 
 /// The text before the first variable, its value, and the text after it.

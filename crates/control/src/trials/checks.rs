@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use penstock_core::{Error, Result, TableName};
+use penstock_model::stray::revealed;
 use penstock_model::{Check, DatabaseSelection, Finding, Problem, TableSelection, TaskDefinition};
 use penstock_transform::etl::{Program, Script};
 use penstock_transform::filter;
@@ -95,8 +96,10 @@ async fn script_finding(task: &TaskDefinition, script: &Script) -> Result<Findin
     lacking.retain(|column| !found.contains(column));
     let risk = "Rows arrive without the change that was meant, such as a mask.";
     let finding = if !lacking.is_empty() {
-        let found =
-            format!("No table that the script reaches has the column {}.", Vec::from_iter(lacking).join(" or "));
+        let found = format!(
+            "No table that the script reaches has the column {}.",
+            revealed(&Vec::from_iter(lacking).join(" or "))
+        );
         Finding::alert(check, found, "Spell the columns in the script as the source does.", risk)
     } else if changes.is_empty() {
         let remedy = "Check its conditions: __TB__ and __DB__ are the source's names, in their own letter case.";

@@ -11,6 +11,7 @@ use kube::api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, Pat
 use kube::config::{InClusterError, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Api, Client, Config, ResourceExt};
 use penstock_model::Problem;
+use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::exchange::{EXCHANGE_PATH, PORT, Report, TOKEN_HEADER, Wishes};
@@ -115,14 +116,24 @@ async fn config(access: &ClusterAccess) -> Result<Config, ClusterError> {
     let ClusterAccess::Kubeconfig(path) = access else { return Ok(Config::incluster()?) };
     let read =
         async { Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await };
-    read.await.map_err(|cause| {
-        let cause = match cause {
-            // The parser quotes the file, keys and all.
-            KubeconfigError::Parse(_) => "it is not a kubeconfig in YAML".into(),
-            other => other.to_string(),
-        };
-        ClusterError::Kubeconfig { path: path.clone(), cause }
-    })
+    let refused = |cause: String| ClusterError::Kubeconfig { path: path.clone(), cause };
+    let config = read.await.map_err(|cause| match cause {
+        // The parser quotes the file, keys and all.
+        KubeconfigError::Parse(_) => {
+            refused("it is not a kubeconfig in YAML; look for tabs and no-break spaces".into())
+        }
+        other => refused(other.to_string()),
+    })?;
+    // The client would panic.
+    match config
+        .auth_info
+        .token
+        .as_ref()
+        .is_none_or(|token| token.expose_secret().bytes().all(|it| it.is_ascii_graphic()))
+    {
+        true => Ok(config),
+        false => Err(refused("its token holds a line break, a blank or a curly quote".into())),
+    }
 }
 
 impl Cluster {

@@ -64,26 +64,29 @@ impl Checkpoints {
         self.create_tables(connection).await?;
         self.enter(connection).await?;
         let (Self { database, task }, me) = (self, string_literal(runner));
-        // One that has been fenced off must leave its successor's sessions alone.
+        // One that was fenced off must leave its successor's sessions alone, and must not claim a deleted task anew.
         let is_still_ours = format!("SELECT 1 FROM {database}.claims WHERE task = {task} AND runner = {me}");
-        if !renew || !connection.rows(&is_still_ours).await?.is_empty() {
-            leftovers::end_idle_sessions(connection, &self.lock_prefix()).await?;
+        if renew && connection.rows(&is_still_ours).await?.is_empty() {
+            return Err(self.fenced());
         }
+        leftovers::end_idle_sessions(connection, &self.lock_prefix()).await?;
         connection.run("START TRANSACTION").await?;
-        let row = format!("({task}, {FORMAT_VERSION}, {me}, 0)");
-        connection
-            .run(&format!("INSERT INTO {database}.claims VALUES {row} ON DUPLICATE KEY UPDATE epoch = epoch"))
-            .await?;
+        if !renew {
+            let row = format!("({task}, {FORMAT_VERSION}, {me}, 0)");
+            connection
+                .run(&format!("INSERT INTO {database}.claims VALUES {row} ON DUPLICATE KEY UPDATE epoch = epoch"))
+                .await?;
+        }
         let held = connection
             .row(&format!("SELECT runner, epoch, format FROM {database}.claims WHERE task = {task} FOR UPDATE"))
             .await?;
+        if renew && held.text(0) != runner {
+            return Err(self.fenced());
+        }
         if held.number(2) != Some(FORMAT_VERSION) {
             let cause =
                 format!("The checkpoint has format {}, and this Penstock reads format {FORMAT_VERSION}", held.text(2));
             return Err(ErrorKind::CheckpointUnusable.because(cause));
-        }
-        if renew && held.text(0) != runner {
-            return Err(self.fenced());
         }
         let epoch = held.number::<u64>(1).unwrap_or(0) + 1;
         connection

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use penstock_core::{Charset, Result, Selection, Table, TableDefinition, TableName};
+use penstock_model::stray::revealed;
 use penstock_model::{Check, Finding, Phase, StartPoint, TaskDefinition};
 use penstock_sql::{is_supported_engine, is_transactional_engine, quote, quote_table};
 
@@ -34,14 +35,17 @@ impl Inventory {
                     inventory.databases.push(found.clone());
                     inventory.add_database(source, database, selection).await?;
                 }
-                None => inventory.faults.push(format!("{database}: no such database, or the account cannot see it")),
+                None => inventory
+                    .faults
+                    .push(format!("{}: no such database, or the account cannot see it", revealed(database))),
             }
         }
         let missing = selection.named_tables().filter(|name| {
             !inventory.layouts().any(|table| table.name == *name) && !inventory.versioned.contains(name)
         });
-        let missing: Vec<_> =
-            missing.map(|name| format!("{name}: no such table, or the account cannot read it")).collect();
+        let missing: Vec<_> = missing
+            .map(|name| format!("{}: no such table, or the account cannot read it", revealed(&name.to_string())))
+            .collect();
         inventory.faults.extend(missing);
         Ok(inventory)
     }

@@ -1,5 +1,7 @@
 //! Oracle's tokens, borrowed from the text.
 
+use penstock_model::stray;
+
 /// Parentheses may nest this deep.
 pub const MAX_NESTING: usize = 100;
 
@@ -108,7 +110,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
 pub(super) fn scan(before: &str, rest: &str) -> Result<(Option<Kind>, usize), &'static str> {
     let run = |belongs: fn(char) -> bool| rest.find(|it| !belongs(it)).unwrap_or(rest.len());
     // The redo's DDL can end in a NUL.
-    let is_blank = |it: char| it.is_whitespace() || it == '\0';
+    let is_blank = |it: char| stray::is_blank(it) || it == '\0';
     let first = rest.chars().next().unwrap_or_default();
     Ok(if is_blank(first) {
         (None, run(is_blank))
@@ -127,8 +129,8 @@ pub(super) fn scan(before: &str, rest: &str) -> Result<(Option<Kind>, usize), &'
         (Some(Kind::Digits), run(|it| it.is_ascii_digit()))
     } else if first.is_alphabetic() {
         (Some(Kind::Word), run(|it| it.is_alphanumeric() || matches!(it, '_' | '$' | '#')))
-    } else if first == ';' || (first == '/' && is_alone_on_its_line(before, &rest[1..])) {
-        (Some(Kind::Terminator), 1)
+    } else if stray::narrowed(first) == ';' || (first == '/' && is_alone_on_its_line(before, &rest[1..])) {
+        (Some(Kind::Terminator), first.len_utf8())
     } else {
         (Some(Kind::Symbol), first.len_utf8())
     })
@@ -136,7 +138,7 @@ pub(super) fn scan(before: &str, rest: &str) -> Result<(Option<Kind>, usize), &'
 
 fn is_alone_on_its_line(before: &str, after: &str) -> bool {
     let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|it| it == '\n');
-    let is_ink = |it: &char| !matches!(it, ' ' | '\t' | '\r');
+    let is_ink = |it: &char| *it == '\n' || !stray::is_blank(*it);
     is_edge(before.chars().rev().find(is_ink)) && is_edge(after.chars().find(is_ink))
 }
 

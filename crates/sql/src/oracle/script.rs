@@ -1,5 +1,7 @@
 //! Cuts a SQL*Plus script or saved DBMS_METADATA output into statements, so that a bad one hides no other.
 
+use penstock_model::stray;
+
 use super::lexer::{self, Kind, Token};
 
 /// SQL*Plus's commands, which end with their line, and how far each may be shortened.
@@ -157,6 +159,11 @@ fn statement(script: &str, start: usize, line: usize) -> (Piece<'_>, usize) {
         };
         if (kind == Kind::Terminator && (text == "/" || !is_block)) || (starts_line && previous.is_some_and(is_over)) {
             break;
+        }
+        if kind == Kind::Symbol && text.chars().any(|it| stray::describe(it).is_some()) {
+            piece.kind = PieceKind::Unreadable(
+                "it has a curly quote or a full-width character outside quotes; type the plain one",
+            );
         }
         let token = Token { kind, text, start: at };
         if piece.head.len() < HEAD_TOKENS && !(piece.head.len() == 1 && MODIFIERS.iter().any(|it| token.is(it))) {

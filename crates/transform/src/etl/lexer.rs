@@ -1,8 +1,10 @@
 //! A script's tokens.
 
+use penstock_model::stray;
+
 use super::datum::Datum;
 use super::number;
-use crate::span::{CURLY_QUOTES, Checked, STRAIGHTEN, Span};
+use crate::span::{CURLY_QUOTES, Checked, NARROW, STRAIGHTEN, Span};
 
 /// Longer ones come before those that they start with.
 const SYMBOLS: &str = "== != <> <= >= && || < > = + - * / % ! ? : ( ) [ ] ,";
@@ -36,8 +38,8 @@ pub(super) fn tokens(text: &str) -> Checked<Vec<(Token, Span)>> {
 fn scan(rest: &str, first: char) -> Scanned<(Option<Token>, usize)> {
     let run = |belongs: fn(char) -> bool| &rest[..rest.find(|it| !belongs(it)).unwrap_or(rest.len())];
     let (token, length) = match first {
-        _ if first.is_whitespace() => return Ok((None, run(char::is_whitespace).len())),
-        '#' => return Ok((None, run(|it| it != '\n').len())),
+        _ if stray::is_blank(first) => return Ok((None, run(stray::is_blank).len())),
+        '#' => return Ok((None, run(|it| !matches!(it, '\n' | '\r')).len())),
         '/' if rest.starts_with("/*") => {
             return Ok((None, rest[2..].find("*/").ok_or("This comment is not closed.")? + 4));
         }
@@ -53,6 +55,7 @@ fn scan(rest: &str, first: char) -> Scanned<(Option<Token>, usize)> {
             (keyword(word).map_or_else(|| Token::Word(word.into()), Token::Literal), word.len())
         }
         ';' => return Err("A script is one statement. Put several inside e_compose(a, b), with commas between them."),
+        _ if stray::is_full_width(first) => return Err(NARROW),
         _ if CURLY_QUOTES.contains(&first) => return Err(STRAIGHTEN),
         _ => {
             let symbol = SYMBOLS.split(' ').find(|symbol| rest.starts_with(symbol));

@@ -1,8 +1,9 @@
 //! A filter's tokens, as Penstock's sessions have the source read them.
 
 use penstock_model::DatabaseKind::{self, Mysql, Oracle};
+use penstock_model::stray;
 
-use crate::span::{CURLY_QUOTES, Checked, STRAIGHTEN, Span};
+use crate::span::{CURLY_QUOTES, Checked, NARROW, STRAIGHTEN, Span};
 
 /// Longer ones come before those that they start with.
 const MYSQL_SYMBOLS: &str = "<=> <= >= <> != << >> && || = < > + - * / % & | ^ ~ ! ( ) , .";
@@ -67,14 +68,14 @@ fn run(text: &str, belongs: impl Fn(char) -> bool) -> usize {
 fn blank(rest: &str, source: DatabaseKind) -> Scanned<Option<usize>> {
     let is_comment = |after: &str| source == Oracle || after.chars().next().is_none_or(|it| it <= ' ');
     if rest.strip_prefix("--").is_some_and(is_comment) || (source == Mysql && rest.starts_with('#')) {
-        Ok(Some(run(rest, |it| it != '\n')))
+        Ok(Some(run(rest, |it| !matches!(it, '\n' | '\r'))))
     } else if let Some(body) = rest.strip_prefix("/*") {
         if body.starts_with(['!', '+']) || body.starts_with("M!") {
             return Err("The source would run this comment. Remove it, or write what it holds as part of the filter.");
         }
         Ok(Some(body.find("*/").ok_or("This comment is not closed.")? + 4))
     } else {
-        Ok(Some(run(rest, char::is_whitespace)).filter(|&length| length > 0))
+        Ok(Some(run(rest, stray::is_blank)).filter(|&length| length > 0))
     }
 }
 
@@ -117,6 +118,7 @@ fn scan(rest: &str, first: char, source: DatabaseKind) -> Scanned<(Kind, usize)>
         ';' => "A filter is one condition. Remove the semicolon.",
         '@' | ':' | '?' => "A filter cannot use variables. Write the value itself.",
         '`' => "Oracle quotes names with \", not with `.",
+        _ if stray::is_full_width(first) => NARROW,
         _ if CURLY_QUOTES.contains(&first) => STRAIGHTEN,
         _ => "This character has no meaning in a filter. Text goes in single quotes.",
     })

@@ -30,6 +30,7 @@ fn columns_are_told_from_keywords_and_text() {
         ("ID>1 and orders.`name`='id'", "{0} > 1 and {1} = 'id'"),
         ("day + INTERVAL id day > DATE '2020-01-01'", "{2} + INTERVAL {0} day > DATE '2020-01-01'"),
         ("EXTRACT(day FROM day) = DAY (day)", "EXTRACT( day FROM {2} ) = DAY( {2} )"),
+        ("\u{feff}id > 1 -- one\rand\u{200b}id < 9", "{0} > 1 and {0} < 9"),
         ("`a``b`--1st # name\n/* id */ -- id", "{3} - - {4}"),
         (
             r#"name IN ('it''s \' ;', "id", _latin1 X'61', 1.5e-3)"#,

@@ -11,9 +11,9 @@ use axum::routing::{MethodFilter, on};
 use axum::{Extension, Router};
 use penstock_control::access::Visit;
 use penstock_control::{Control, Error, task_file};
-use penstock_model::Check;
+use penstock_model::{Check, stray};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -180,20 +180,25 @@ fn from_query<Input: DeserializeOwned>(query: &str) -> Result<Input, Error> {
 }
 
 fn from_body<Input: DeserializeOwned>(body: &[u8]) -> Result<Input, Error> {
-    // serde would take a list for the fields in their order.
-    if body.trim_ascii_start().starts_with(b"[") {
+    let text = str::from_utf8(body)
+        .map_err(|cause| Error::field("body", format!("not UTF-8 text ({cause}); save it as UTF-8")))?;
+    let text = if text.trim().is_empty() { "{}" } else { text };
+    if let Err(cause) = serde_json::from_str::<IgnoredAny>(text) {
+        return Err(Error::field("body", format!("not valid JSON: {}", stray::explain_json(text, cause))));
+    } else if text.trim_start().starts_with('[') {
+        // serde would take a list for the fields in their order.
         return Err(Error::field("body", "expected a JSON object"));
     }
-    let mut json = serde_json::Deserializer::from_slice(if body.trim_ascii().is_empty() { b"{}" } else { body });
-    let input =
-        serde_path_to_error::deserialize(&mut json).map_err(|error| mistake("body", error.path(), error.inner()))?;
-    json.end().map(|()| input).map_err(|cause| Error::field("body", cause.to_string()))
+    let mut json = serde_json::Deserializer::from_str(text);
+    serde_path_to_error::deserialize(&mut json).map_err(|error| mistake("body", error.path(), error.inner()))
 }
 
-/// serde quotes a value of the wrong type, which may be a password.
+/// serde quotes a value that it cannot use, which may be a password.
 fn mistake(whole: &str, path: &serde_path_to_error::Path, cause: &dyn std::error::Error) -> Error {
     let (field, cause) = (if path.iter().len() == 0 { whole.into() } else { path.to_string() }, cause.to_string());
-    match cause.strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected ")) {
+    let quotes_value =
+        ["invalid type: ", "invalid value: ", "unknown variant "].iter().any(|start| cause.starts_with(start));
+    match cause.rsplit_once(", expected ").filter(|_| quotes_value) {
         Some((_, expected)) => Error::field(field, format!("expected {expected}")),
         None => Error::field(field, cause),
     }

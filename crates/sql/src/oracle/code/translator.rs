@@ -149,7 +149,10 @@ impl<'a> Translator<'a> {
         }
         match self.object(&name).transpose()? {
             Some(Interface::View(shape)) => Ok(shape),
-            _ => Err(format!("{}.{} is not among the tables and views that are carried", name.0, name.1)),
+            _ => Err(format!(
+                "{} is not among the tables and views that are carried",
+                [name.0, name.1].join(".").trim_start_matches('.')
+            )),
         }
     }
 }

@@ -16,6 +16,7 @@ fn statements_choose_and_sequence() {
         ("e_switch(gone > 9, DROP, default=e_set(a, 'other'))", Some("other")),
         ("e_if_else(id > 9, KEEP, e_compose(e_set(a, 1), DROP))", None),
         ("e_compose( # why\n e_drop(gone > 1), /* and */ e_keep(id == 7), )", Some("")),
+        ("\u{feff}e_compose(KEEP # why\r, e_set(a, 1)\n)", Some("1")),
         ("e_keep(gone > 1)", None),
         ("e_drop(state == 'paid')", None),
         ("e_compose(e_set(t, id * 2, a, t + 1), e_drop_fields(t))", Some("15")),
