@@ -1,5 +1,8 @@
 //! The console: rendered on the server, then taken over by the same code in the browser.
 
+// `cargo install` ignores .cargo/config.toml, and the pages' types then nest deeper than the default allows.
+#![recursion_limit = "512"]
+
 mod api;
 mod components;
 mod cutover_report;

@@ -1,5 +1,8 @@
 //! The `penstock` command.
 
+// `cargo install` ignores .cargo/config.toml, and the pages' types then nest deeper than the default allows.
+#![recursion_limit = "512"]
+
 mod commands;
 mod ddl_advice;
 mod failure;
