@@ -160,7 +160,8 @@ def test_verification_the_cutover_and_the_way_back(api, source, database):
         source.execute(f"UPDATE {database}.items SET label = 'late' WHERE id < 4")
         api("complete_cutover", id=task)
         api.wait_for_state(task, "finished")
-        api("read_cutover_report", id=task)
+        report = api("read_cutover_report", id=task)
+        assert report["task"] in api.ask("read_cutover_text", id=task).text
         assert destination.execute(f"SELECT label FROM {database}.items WHERE id IN (3, 4)") == [("late",), ("item 4",)]
 
         destination.execute(f"INSERT INTO {database}.items (label) VALUES ('from the new home')")
@@ -266,10 +267,15 @@ def test_connections_and_contacts(api, source, destination):
     api("reconnect_task", id=task, source={"connection": "east"})
     api("test_connectivity", id=task)
     assert [(it["name"], it["tasks"][0]["id"]) for it in api.items("list_connections")] == [("east", task)]
+    west = api("save_task_connection", id=task, name="west", end="destination")
+    assert f":{destination.port}" in west["url"]
+    api("test_connection", connection=west["id"])
     api("delete_connection", connection=saved["id"])
     assert api.refusal("test_connection", connection=saved["id"]) == (404, "no-such-connection")
 
     with serving(Webhooks()) as hooks:
+        api("try_contact", name="unsaved", type="webhook", url=hooks.url("unsaved"))
+        assert len(hooks.received["unsaved"]) == 1
         api("add_contact", name="on call/1", type="webhook", url=hooks.url("plain"))
         api("change_contact", {"type": "webhook"}, name="on call/1")
         api("test_contact", name="on call/1")

@@ -86,7 +86,8 @@ impl Answer for NewTask {
 pub const CSV: usize = 0;
 pub const SQL: usize = 1;
 pub const JSON_FILE: usize = 2;
-const MEDIA_TYPES: [&str; 3] = ["text/csv", "application/sql", JSON];
+pub const TEXT: usize = 3;
+const MEDIA_TYPES: [&str; 4] = ["text/csv", "application/sql", JSON, "text/plain"];
 
 /// One of the console's downloads.
 pub struct Download<const KIND: usize>(Body);

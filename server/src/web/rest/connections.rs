@@ -3,7 +3,7 @@
 use axum::Json;
 use penstock_control::{Control, Error};
 use penstock_model::alerts::Contact;
-use penstock_model::console::{ConnectionForm, ConnectionUse, TaskLink};
+use penstock_model::console::{ConnectionForm, ConnectionUse, TaskKind, TaskLink};
 use penstock_model::{DatabaseKind, Secret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,20 @@ struct NamedUrl {
     url: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum End {
+    Source,
+    Destination,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NamedEnd {
+    name: String,
+    end: End,
+}
+
 #[derive(Serialize, JsonSchema)]
 struct Connection {
     id: i64,
@@ -71,6 +85,10 @@ async fn saved(control: &Control, is_wanted: impl Fn(&ConnectionUse) -> bool) ->
     control.connection_uses().await?.into_iter().find(is_wanted).ok_or(Error::NoSuchConnection)
 }
 
+async fn named(control: &Control, name: &str) -> Result<Json<Connection>, Error> {
+    saved(control, |found| found.connection.name == name.trim()).await.map(Connection::of).map(Json)
+}
+
 pub fn add(api: &mut Api) {
     api.tag = "Connections";
     api.add(("GET /connections", "list_connections"), "List the saved connections", async |it: Call| {
@@ -79,7 +97,18 @@ pub fn add(api: &mut Api) {
     api.add(("POST /connections", "save_connection"), "Save a connection, if it works", async |it: Call<NamedUrl>| {
         let NamedUrl { name, url } = it.input;
         it.control.save_connection(&name, Control::connection_of_url("url", url, None)?, None).await?;
-        saved(&it.control, |found| found.connection.name == name.trim()).await.map(Connection::of).map(Json)
+        named(&it.control, &name).await
+    });
+    let summary = "Save one of a task's connections with its password, if it works";
+    api.add(("POST /tasks/{id}/connections/save", "save_task_connection"), summary, async |it: Call<NamedEnd>| {
+        let (NamedEnd { name, end }, task) = (it.input, it.control.setup(&it.path.id).await?.form);
+        let form = match (task.kind, end) {
+            (TaskKind::Job, _) | (TaskKind::Tracking, End::Destination) => return Err(Error::WrongKind),
+            (_, End::Source) => task.connections.source,
+            (_, End::Destination) => task.connections.destination,
+        };
+        it.control.save_connection(&name, form, Some(&it.path.id)).await?;
+        named(&it.control, &name).await
     });
     let summary = "Change a saved connection. Without a password it keeps the stored one, if the account is the same.";
     api.add(("PUT /connections/{connection}", "update_connection"), summary, async |it: Call<NamedUrl>| {
@@ -139,6 +168,10 @@ fn add_contacts(api: &mut Api) {
     });
     api.add(("POST /contacts/{name}/test", "test_contact"), "Send a test alert", async |it: Call| {
         it.control.test_contact(saved_contact(&it.control, &it.path.name).await?, true).await
+    });
+    let summary = "Send a test alert to a contact that is not saved";
+    api.add(("POST /contact-tests", "try_contact"), summary, async |it: Call<Contact>| {
+        it.control.test_contact(of_its_type(it.input)?, false).await
     });
     api.add(("DELETE /contacts/{name}", "delete_contact"), "Delete a contact that no task alerts", async |it: Call| {
         it.control.delete_contact(&saved_contact(&it.control, &it.path.name).await?.name).await

@@ -5,7 +5,7 @@ use penstock_control::Error;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::answer::{Download, NewTask, SQL};
+use super::answer::{Download, NewTask, SQL, TEXT};
 use super::operation::{Api, Call};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -57,6 +57,11 @@ pub fn add(api: &mut Api) {
         "Read a finished task's report",
         async |it: Call| it.control.cutover_report(&it.path.id).await?.map(Json).ok_or(Error::CannotCutOver),
     );
+    let summary = "Download a finished task's report as text";
+    api.add(("GET /tasks/{id}/cutover/report/text", "read_cutover_text"), summary, async |it: Call| {
+        let report = it.control.cutover_report(&it.path.id).await?.ok_or(Error::CannotCutOver)?;
+        Ok(Download::<TEXT>::of_text((report.task.clone(), penstock_app::cutover_text(&report))))
+    });
     api.add(
         ("POST /tasks/{id}/cutover/reverse", "create_reverse_task"),
         "Make a draft of the way back",
