@@ -144,6 +144,10 @@ def test_a_synchronization_through_its_whole_life(console, dts, shop):
     file = task_file(console, job)
     assert file["retry"] == {"connection_minutes": 120, "other_minutes": 2}
     assert file["throttle"] == {"copy_queries_per_second": 50, "stream_rows_per_second": 900, "stream_mb_per_second": 2}
+    echoed = json.loads(dts.detail(job)["Reserved"])
+    assert ROWS not in echoed
+    dts("ModifyDtsJob", DtsJobId=job, ModifyTypeEnum="UPDATE_RESERVED", Reserved=echoed)
+    assert task_file(console, job) == file
 
     fixed = dts.refusal(
         "ModifyDtsJob", DtsInstanceId=instance, ModifyTypeEnum="UPDATE_RESERVED", Reserved={"targetTableMode": 2}
@@ -301,3 +305,19 @@ def test_the_example(console, shop):
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout.split()[-1:]) == (0, ["Synchronizing"]), done.stderr
     assert shop.arrived("items") == [(1, "bolt")]
+
+
+def test_a_stream_without_a_copy_begins_at_its_checkpoint(dts, shop):
+    ((now,),) = shop.at_source("SELECT UNIX_TIMESTAMP()")
+    start = now + 55
+    shop.at_source(
+        "FLUSH BINARY LOGS",
+        "INSERT INTO items VALUES (2, 'early')",
+        f"SET timestamp = {start}",
+        "INSERT INTO items VALUES (3, 'in time')",
+        "SET timestamp = DEFAULT",
+    )
+    job = dts.configure(shop.job(DataInitialization=False, Checkpoint=str(start)))
+    dts("StartDtsJob", DtsJobId=job)
+    dts.await_status(job, "Synchronizing")
+    shop.await_rows("items", [(3, "in time")])

@@ -35,7 +35,7 @@ def refused_settings(shop):
         yield code, name, {name: value}
     yield INVALID, "DestinationEndpoint", {"DestinationEndpointEngineName": "ORACLE"}
     yield UNSUPPORTED, "SourceEndpointInstanceID", {"SourceEndpointIP": None, "SourceEndpointInstanceID": "rm-1"}
-    yield UNSUPPORTED, "Checkpoint", {PHASES[0]: False, PHASES[1]: False, "Checkpoint": "1700000000"}
+    yield INVALID, "Checkpoint", {PHASES[0]: False, PHASES[1]: False, "Checkpoint": "1700000000000"}
     yield MISSING, "DelayPhone", {"DelayNotice": True}
     yield INVALID, "ErrorPhone", {"ErrorNotice": True, "ErrorPhone": "nobody"}
     in_reserve = [

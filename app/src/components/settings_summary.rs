@@ -65,7 +65,7 @@ fn copy_lines(form: &TaskForm) -> Vec<Line> {
     if form.method().is_none_or(|method| method.kind == MethodKind::Timestamp) {
         lines.push((t("Existing tables"), format::existing_tables(objects.existing_tables).into()));
     }
-    lines.extend(form.binlog_start.iter().map(|start| (t("Stream starts at"), start.to_string())));
+    lines.extend(binlog_line(form));
     lines.extend(oracle_lines(form));
     lines.extend(distributions(form));
     lines.extend(advanced_lines(form));
@@ -100,7 +100,7 @@ fn tracking_lines(form: &TaskForm) -> Vec<Line> {
         (t("Retention"), tf!("{hours} hours, or {size}", hours = hours, size = size)),
         (t("Gaps"), if subscription.allow_gaps { t("Allowed") } else { t("They stop the task") }.into()),
     ];
-    lines.extend(form.binlog_start.iter().map(|start| (t("Stream starts at"), start.to_string())));
+    lines.extend(binlog_line(form));
     lines.extend(oracle_lines(form));
     lines.extend([contacts_line(settings), environment_line(settings)]);
     lines
@@ -189,6 +189,11 @@ fn distributions(form: &TaskForm) -> Option<Line> {
     });
     let text = || format!("{}{}", t("By primary key, unless chosen"), chosen.collect::<String>());
     form.connections.destination.polardbx.then(text).map(|text| (t("Distribution"), text))
+}
+
+fn binlog_line(form: &TaskForm) -> Option<(&'static str, String)> {
+    let time = form.binlog_time().map(|at| format::time(at.as_millisecond()));
+    Some((t("Stream starts at"), form.binlog_start().map(ToString::to_string).or(time)?))
 }
 
 fn oracle_lines(form: &TaskForm) -> Vec<Line> {

@@ -55,7 +55,7 @@ const ACTIONS: [(&str, &str); 17] = [
 ];
 
 /// The start of a task file's field, and the parameter that fills it. The first that fits is taken.
-const FIELDS: [(&str, &str); 25] = [
+const FIELDS: [(&str, &str); 26] = [
     ("retry.connection_minutes", "Reserve.maxRetryTime, in whole minutes,"),
     ("retry.other_minutes", "Reserve.retry.blind.seconds, in whole minutes,"),
     ("etl", "Reserve.etlOperatorSetting"),
@@ -74,6 +74,7 @@ const FIELDS: [(&str, &str); 25] = [
     ("phases", "StructureInitialization, DataInitialization and DataSynchronization"),
     ("objects", "DbList"),
     ("oracle.start", "Checkpoint"),
+    ("binlog_time", "Checkpoint"),
     ("alerts.contacts", "ErrorPhone and DelayPhone"),
     ("alerts", "DelayRuleTime"),
     ("runs_on", "DedicatedClusterId"),

@@ -28,7 +28,11 @@ const READABLE_FOLDER_CHARS: usize = 48;
 
 pub(crate) fn source(task: &TaskDefinition, folder: &Path, handle: &Handle) -> Box<dyn Source> {
     match task.source.kind {
-        DatabaseKind::Mysql => Box::new(MysqlSource::new(task.source.clone()).starting_at(task.binlog_start.clone())),
+        DatabaseKind::Mysql => Box::new(
+            MysqlSource::new(task.source.clone())
+                .starting_at(task.binlog_start.clone())
+                .starting_at_time(task.binlog_time),
+        ),
         DatabaseKind::Oracle => {
             Box::new(OracleSource::new(task.clone(), destination(task), folder.into(), Box::new(handle.clone())))
         }

@@ -50,6 +50,10 @@ impl Mistake {
         let (path, line) = (error.path().to_string(), error.inner().line());
         if path.starts_with("oracle.start") {
             return Self(format!("oracle.start, at line {line}: {START_FORMS}"));
+        } else if path == "binlog_time" {
+            return Self(format!(
+                r#"binlog_time, at line {line}: write a time with its offset, as "2031-05-09T14:00:00+08:00""#
+            ));
         }
         // serde_json calls it a fault of syntax when a number or a list stands where a choice should.
         if !error.inner().is_data() {

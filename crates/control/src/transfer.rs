@@ -26,7 +26,7 @@ impl Control {
         let TaskRecord { mut form, source_password, destination_password, reached, .. } = self.task(id).await?;
         let original = form.connections.name.trim().to_owned();
         form.connections.name = original.chars().take(CLONED_NAME_CHARS).collect::<String>() + " (copy)";
-        form.binlog_start = None;
+        (form.binlog_start, form.binlog_time) = (None, None);
         let reached = reached.min(WizardStep::Precheck);
         let clone = TaskRecord { source_password, destination_password, reached, ..draft_of(form) };
         self.store.put_task(&clone).await?;

@@ -63,6 +63,9 @@ pub struct TaskDefinition {
     /// Where the stream of a task without a copy begins. `None` is the moment of its start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub binlog_start: Option<BinlogPosition>,
+    /// The same by time: the stream begins with the first transaction of that second or a later one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binlog_time: Option<jiff::Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub throttle: Throttle,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -122,6 +125,7 @@ impl TaskDefinition {
             recopy: Vec::new(),
             skip_rows: Vec::new(),
             binlog_start: None,
+            binlog_time: None,
             throttle: Throttle::default(),
             class: InstanceClass::default(),
             runs_on: Placement::default(),

@@ -83,7 +83,7 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
     report(Check::SameDatabase, compatibility::distinct_databases(source, destination, task).await);
     let selection = Selection::new(&task.objects);
     if task.has(Phase::Incremental) {
-        binlog::all(source, &selection, task.has(Phase::Full), &mut report).await;
+        binlog::all(source, &selection, task, &mut report).await;
     }
     let inventory = match Inventory::take(source, &selection).await {
         Ok(inventory) => inventory,

@@ -6,6 +6,7 @@ mod gtids;
 pub(crate) mod objects;
 mod session;
 pub(crate) mod slices;
+mod start;
 pub(crate) mod text_row;
 mod timestamps;
 
@@ -17,10 +18,11 @@ pub(crate) use gtids::{Gtid, Gtids};
 use penstock_core::{Bookmark, Catalog, ChangeSink, Result, Selection, Source, SourceSession};
 use penstock_model::{BinlogPosition, Endpoint};
 pub(crate) use session::Session;
+use start::Start;
 
 pub struct MysqlSource {
     endpoint: Endpoint,
-    start: Option<BinlogPosition>,
+    start: Option<Start>,
 }
 
 impl MysqlSource {
@@ -29,7 +31,11 @@ impl MysqlSource {
     }
 
     pub fn starting_at(self, start: Option<BinlogPosition>) -> Self {
-        Self { start, ..self }
+        Self { start: start.map(Start::Position).or(self.start), ..self }
+    }
+
+    pub fn starting_at_time(self, time: Option<jiff::Timestamp>) -> Self {
+        Self { start: time.map(Start::Time).or(self.start), ..self }
     }
 }
 

@@ -153,12 +153,11 @@ fn read_start(parameters: &mut Parameters, task: &mut TaskDefinition) -> Result<
     let Some(seconds) = seconds.filter(|_| task.has(Phase::Incremental) && !task.has(Phase::Full)) else {
         return Ok(());
     };
-    if task.source.kind != DatabaseKind::Oracle {
-        let advice = "A MySQL-family stream begins now, or at the binlog_start of a task that the REST API makes.";
-        return Err(unsupported("Checkpoint", advice));
-    }
     let at = jiff::Timestamp::from_second(seconds).map_err(|_| invalid("Checkpoint", "Give seconds since 1970."))?;
-    task.oracle.start = Some(StartPoint::Time(at));
+    match task.source.kind {
+        DatabaseKind::Oracle => task.oracle.start = Some(StartPoint::Time(at)),
+        DatabaseKind::Mysql => task.binlog_time = Some(at),
+    }
     Ok(())
 }
 

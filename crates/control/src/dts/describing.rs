@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use penstock_model::console::{ConnectionForm, TaskSetup, TaskSummary};
-use penstock_model::{DatabaseKind, Environment, Instance, Phase, Placement, Stage, TaskState};
+use penstock_model::{DatabaseKind, Environment, Instance, Phase, Placement, Secret, Stage, TaskState};
 use serde_json::{Value, json};
 
 use super::definition::PHASES;
 use super::job::{Job, JobType, instance_id};
 use super::lifecycle::CLASSES;
 use super::parameters::Parameters;
-use super::{db_list, precheck};
+use super::{db_list, precheck, reserve};
 use crate::{Control, Error, now_ms};
 
 const MOST_ON_A_PAGE: usize = 30;
@@ -26,6 +26,12 @@ pub(super) fn merged(mut all: Value, more: Value) -> Value {
         all.extend(more);
     }
     all
+}
+
+pub(super) fn without_nulls(fields: Value) -> serde_json::Map<String, Value> {
+    let Value::Object(mut fields) = fields else { return serde_json::Map::new() };
+    fields.retain(|_, value| !value.is_null() && *value != json!({}));
+    fields
 }
 
 pub(super) fn engine_name(end: &ConnectionForm) -> &'static str {
@@ -137,6 +143,7 @@ impl Control {
             |word: &str| CLASSES.iter().any(|it| it.0.eq_ignore_ascii_case(word) && it.1 == form.settings.class);
         let class = job.notes.instance.as_deref().into_iter().chain(CLASSES.map(|it| it.0)).find(|word| class(word));
         let cluster = job.notes.echoed.get("DedicatedClusterId").cloned().or(self.namespace());
+        let definition = form.definition(job.id(), Secret::default(), Secret::default());
         let described = json!({
             "DtsJobId": job.id(),
             "DtsInstanceID": instance_id(job.id()),
@@ -151,7 +158,7 @@ impl Control {
             "Checkpoint": checkpoint,
             "DbObject": job.current_db_list().map_or_else(|| db_list::write(&form.objects.selection, form.mapping.name_case), String::from),
             "ResourceGroupId": task.group,
-            "Reserved": Value::from(job.notes.reserve.clone()).to_string(),
+            "Reserved": Value::from(reserve::as_it_stands(&job.notes.reserve, &definition)).to_string(),
             "ErrorMessage": trouble(&task).or_else(|| precheck::obstacles(&setup)),
             "CreateTime": date(task.created_at_ms),
             "MigrationMode": serde_json::Map::from_iter(PHASES.map(|(name, it)| (name.into(), task.phases.contains(&it).into()))),

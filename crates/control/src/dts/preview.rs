@@ -3,18 +3,15 @@
 use std::collections::BTreeMap;
 
 use penstock_model::console::ConnectionForm;
-use penstock_model::{
-    DatabaseKind, Endpoint, Environment, ExistingTables, Instance, Placement, Secret, StartPoint, TaskDefinition,
-    TlsMode,
-};
-use serde_json::{Map, Value, json};
+use penstock_model::{DatabaseKind, Environment, Placement, Secret, StartPoint, TaskDefinition};
+use serde_json::{Value, json};
 
 use super::db_list;
 use super::definition::PHASES;
-use super::describing::engine_name;
+use super::describing::{engine_name, without_nulls};
 use super::job::{Job, Notes};
 use super::parameters::Parameters;
-use super::reserve::{BYTES, CASES, MEGABYTE, QUERIES, ROWS};
+use super::reserve;
 use crate::defining::differing_fields;
 use crate::store::TaskHead;
 use crate::{Control, Error};
@@ -25,35 +22,6 @@ pub(crate) struct Preview {
     pub parameters: BTreeMap<String, String>,
     /// The task file's fields that would come out otherwise.
     pub left_out: Vec<String>,
-}
-
-fn without_nulls(fields: Value) -> Map<String, Value> {
-    let Value::Object(mut fields) = fields else { return Map::new() };
-    fields.retain(|_, value| !value.is_null() && *value != json!({}));
-    fields
-}
-
-fn reserve(task: &TaskDefinition) -> String {
-    let encrypts = |end: &Endpoint| (!matches!(end.tls.mode, TlsMode::Disabled | TlsMode::Preferred)).then_some("1");
-    let (throttle, bytes) = (&task.throttle, |megabytes: Option<u32>| megabytes.map(|it| i64::from(it) * MEGABYTE));
-    let case = CASES.iter().find(|(_, case)| *case == task.oracle.name_case);
-    let fields = json!({
-        "autoStartModulesAfterConfig": "none",
-        "targetTableMode": task.subscription.is_none().then_some(if task.existing_tables == ExistingTables::Report { "0" } else { "2" }),
-        "maxRetryTime": u64::from(task.retry.connection_minutes) * 60,
-        "retry.blind.seconds": u64::from(task.retry.other_minutes) * 60,
-        "srcSSL": encrypts(&task.source),
-        "destSSL": encrypts(&task.destination),
-        "srcOracleType": task.source.instance.as_ref().map(|it| if matches!(it, Instance::Sid(_)) { "sid" } else { "serviceName" }),
-        "dbListCaseChangeMode": case.filter(|_| task.source.kind == DatabaseKind::Oracle).map(|(word, _)| word),
-        "etlOperatorCtl": task.etl.as_ref().map(|_| "Y"),
-        "etlOperatorSetting": task.etl,
-        "fullDynamicConfig": without_nulls(json!({
-            QUERIES: throttle.copy_queries_per_second, ROWS: throttle.copy_rows_per_second, BYTES: bytes(throttle.copy_mb_per_second),
-        })),
-        "incDynamicConfig": without_nulls(json!({ROWS: throttle.stream_rows_per_second, BYTES: bytes(throttle.stream_mb_per_second)})),
-    });
-    Value::from(without_nulls(fields)).to_string()
 }
 
 fn endpoint(side: &str, end: &ConnectionForm) -> impl Iterator<Item = (String, Value)> {
@@ -72,11 +40,15 @@ impl Control {
         let phones = task.alerts.contacts.iter().map(|contact| contact.name()).collect::<Vec<_>>().join(",");
         let alerted = |is_on: bool| Some(&phones).filter(|phones| is_on && !phones.is_empty());
         let (on_error, on_delay) = (alerted(task.alerts.on_failure), alerted(task.alerts.lag_seconds.is_some()));
+        let start = match task.oracle.start {
+            Some(StartPoint::Time(at)) => Some(at),
+            _ => task.binlog_time,
+        };
         let mut fields = without_nulls(json!({
             "DtsJobName": task.name,
             "DbList": db_list::write(&task.objects, task.oracle.name_case),
-            "Reserve": reserve(&task),
-            "Checkpoint": match task.oracle.start { Some(StartPoint::Time(at)) => Some(at.as_second()), _ => None },
+            "Reserve": Value::from(reserve::write(&task)).to_string(),
+            "Checkpoint": start.map(|at| at.as_second()),
             "ResourceGroupId": task.group,
             "DtsBisLabel": (task.environment == Some(Environment::Production)).then_some("online"),
             "DedicatedClusterId": (task.runs_on == Placement::Kubernetes).then(|| self.namespace()),

@@ -6,8 +6,9 @@ use penstock_model::console::ConnectionForm;
 use penstock_model::{
     DatabaseKind, DatabaseSelection, Endpoint, ExistingTables, Instance, NameCase, TaskDefinition, Throttle, TlsMode,
 };
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::describing::without_nulls;
 use super::parameters::Parameters;
 use super::{db_list, invalid, unsupported};
 use crate::Error;
@@ -15,7 +16,7 @@ use crate::Error;
 pub(super) const QUERIES: &str = "dts.datamove.blaster.qps.max";
 pub(super) const ROWS: &str = "dts.datamove.source.rps.max";
 pub(super) const BYTES: &str = "dts.datamove.source.bps.max";
-pub(super) const MEGABYTE: i64 = 1_000_000;
+const MEGABYTE: i64 = 1_000_000;
 /// They describe Alibaba's instances and callers, or choose a way to an end that Penstock reaches by its own.
 const PASSED_OVER: &str = "a2aFlag channelInfo useJobTask srcMySQLType destMySQLType destOracleType SourceEngineVersion \
     srcNetType destNetType srcVpcNetMappingInst destVpcNetMappingInst triggerMode vpcId vswitchId srcInstanceId destInstanceId \
@@ -30,7 +31,7 @@ const ONLY_AS: [(&str, &str); 8] = [
     ("privilegeMigration", "false"),
     ("privilegeDbList", "[]"),
 ];
-pub(super) const CASES: [(&str, NameCase); 4] = [
+const CASES: [(&str, NameCase); 4] = [
     ("default", NameCase::Keep),
     ("source", NameCase::Keep),
     ("dest_lower", NameCase::Lower),
@@ -90,6 +91,42 @@ pub(super) fn apply(name: &str, fields: Map<String, Value>, task: &mut TaskDefin
     }
     let goes_on = reserve.choice("autoStartModulesAfterConfig", &[("none", false), ("auto", true), ("all", true)])?;
     reserve.finish().map(|()| goes_on.unwrap_or(true))
+}
+
+/// The task's settings, for a job that is to wait for its start.
+pub(super) fn write(task: &TaskDefinition) -> Map<String, Value> {
+    let encrypts = |end: &Endpoint| (!matches!(end.tls.mode, TlsMode::Disabled | TlsMode::Preferred)).then_some("1");
+    let (throttle, bytes) = (&task.throttle, |megabytes: Option<u32>| megabytes.map(|it| i64::from(it) * MEGABYTE));
+    let case = CASES.iter().find(|(_, case)| *case == task.oracle.name_case);
+    let fields = json!({
+        "autoStartModulesAfterConfig": "none",
+        "targetTableMode": task.subscription.is_none().then_some(if task.existing_tables == ExistingTables::Report { "0" } else { "2" }),
+        "maxRetryTime": u64::from(task.retry.connection_minutes) * 60,
+        "retry.blind.seconds": u64::from(task.retry.other_minutes) * 60,
+        "srcSSL": encrypts(&task.source),
+        "destSSL": encrypts(&task.destination),
+        "srcOracleType": task.source.instance.as_ref().map(|it| if matches!(it, Instance::Sid(_)) { "sid" } else { "serviceName" }),
+        "dbListCaseChangeMode": case.filter(|_| task.source.kind == DatabaseKind::Oracle).map(|(word, _)| word),
+        "etlOperatorCtl": task.etl.as_ref().map(|_| "Y"),
+        "etlOperatorSetting": task.etl,
+        "fullDynamicConfig": without_nulls(json!({
+            QUERIES: throttle.copy_queries_per_second, ROWS: throttle.copy_rows_per_second, BYTES: bytes(throttle.copy_mb_per_second),
+        })),
+        "incDynamicConfig": without_nulls(json!({ROWS: throttle.stream_rows_per_second, BYTES: bytes(throttle.stream_mb_per_second)})),
+    });
+    without_nulls(fields)
+}
+
+/// What was `given`, with the present value of each setting that has changed since. Callers send it back.
+pub(super) fn as_it_stands(given: &Map<String, Value>, task: &TaskDefinition) -> Map<String, Value> {
+    let mut present = write(task);
+    let standing = |(key, value): (String, Value)| {
+        let mut again = task.clone();
+        let holds =
+            apply("Reserve", Map::from_iter([(key.clone(), value.clone())]), &mut again).is_ok() && again == *task;
+        if holds { Some((key, value)) } else { present.remove_entry(&key) }
+    };
+    given.clone().into_iter().filter_map(standing).collect()
 }
 
 pub(super) const VERIFY_ELSEWHERE: &str =

@@ -120,7 +120,7 @@ impl Control {
 
     async fn findings_of(&self, mut task: TaskDefinition) -> Vec<Finding> {
         // The stream has long left its start behind.
-        task.oracle.start = None;
+        (task.oracle.start, task.binlog_time) = (None, None);
         let mut findings = Vec::new();
         runtime::precheck(&task, self.data_dir.path(), |finding| findings.push(finding)).await;
         findings

@@ -26,6 +26,7 @@ pub struct TaskForm {
     pub recopy: Vec<Recopy>,
     pub skip_rows: Vec<RowSkip>,
     pub binlog_start: Option<BinlogPosition>,
+    pub binlog_time: Option<jiff::Timestamp>,
 }
 
 impl TaskForm {
@@ -92,9 +93,15 @@ impl TaskForm {
     }
 
     pub fn binlog_start(&self) -> Option<&BinlogPosition> {
-        self.binlog_start
-            .as_ref()
-            .filter(|_| self.source_kind() == DatabaseKind::Mysql && self.objects.can_choose_start())
+        self.binlog_start.as_ref().filter(|_| self.can_start_in_binlog())
+    }
+
+    pub fn binlog_time(&self) -> Option<jiff::Timestamp> {
+        self.binlog_time.filter(|_| self.can_start_in_binlog())
+    }
+
+    fn can_start_in_binlog(&self) -> bool {
+        self.source_kind() == DatabaseKind::Mysql && self.objects.can_choose_start()
     }
 
     /// Empty while the wizard hides it.
@@ -112,6 +119,7 @@ impl TaskForm {
             environment: settings.environment,
             oracle: self.oracle_settings(),
             binlog_start: self.binlog_start().cloned(),
+            binlog_time: self.binlog_time(),
             alerts: settings.alerts.clone(),
             group: settings.group.clone(),
             tags: settings.tags.clone(),

@@ -60,6 +60,7 @@ impl TaskForm {
             recopy: task.recopy,
             skip_rows: task.skip_rows,
             binlog_start: task.binlog_start,
+            binlog_time: task.binlog_time,
         }
     }
 

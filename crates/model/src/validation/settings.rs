@@ -18,10 +18,13 @@ pub(super) fn check_settings(task: &TaskDefinition, errors: &mut Errors) {
         errors.text("merge.label", label, MAX_NAME_CHARS);
     }
     errors.require(task.recopy.is_empty() || task.has(Phase::Full), "recopy", "It needs the full phase.");
+    let can_start_in_binlog =
+        task.has(Phase::Incremental) && !task.has(Phase::Full) && task.source.kind == DatabaseKind::Mysql;
+    let advice = "It needs a mysql:// source, and the incremental phase without the full one.";
+    errors.require(can_start_in_binlog || task.binlog_time.is_none(), "binlog_time", advice);
     if let Some(start) = &task.binlog_start {
-        let is_stream_alone = task.has(Phase::Incremental) && !task.has(Phase::Full);
-        let advice = "It needs a mysql:// source, and the incremental phase without the full one.";
-        errors.require(is_stream_alone && task.source.kind == DatabaseKind::Mysql, "binlog_start", advice);
+        errors.require(can_start_in_binlog, "binlog_start", advice);
+        errors.require(task.binlog_time.is_none(), "binlog_time", "Give either this or binlog_start.");
         let is_numbered = start.file.rsplit_once('.').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
         errors.require(is_numbered, "binlog_start.file", "Enter a name such as binlog.000007.");
         errors.within("binlog_start.offset", start.offset, 4..=u32::MAX.into());

@@ -1,5 +1,5 @@
 use penstock_core::{Result, Selection};
-use penstock_model::{Check, Finding};
+use penstock_model::{Check, Finding, Phase, TaskDefinition};
 
 use super::polardbx;
 use crate::connection::Connection;
@@ -12,17 +12,29 @@ const KEEP_IT: &str = "and put the same setting in the server's option file so t
 pub(super) async fn all(
     source: &mut Connection,
     selection: &Selection,
-    with_copy: bool,
+    task: &TaskDefinition,
     report: &mut impl FnMut(Check, Result<Finding>),
 ) {
     if source.server.is_polardbx() {
         report(Check::BinlogEnabled, polardbx::binlog(source).await);
-        return polardbx::binlog_settings().into_iter().for_each(|finding| report(finding.check, Ok(finding)));
+        for finding in polardbx::binlog_settings() {
+            let reach =
+                if finding.check == Check::BinlogRetention { require_start(source, task).await } else { Ok(()) };
+            report(finding.check, reach.map(|()| finding));
+        }
+        return;
     }
     report(Check::BinlogEnabled, enabled(source, selection).await);
     report(Check::BinlogFormat, format(source).await);
     report(Check::BinlogRowImage, row_image(source).await);
-    report(Check::BinlogRetention, retention(source, with_copy).await);
+    report(Check::BinlogRetention, retention(source, task).await);
+}
+
+async fn require_start(source: &mut Connection, task: &TaskDefinition) -> Result<()> {
+    match task.binlog_time {
+        Some(time) => source.binlog_file_at(&task.source, time).await.map(drop),
+        None => Ok(()),
+    }
 }
 
 async fn enabled(source: &mut Connection, selection: &Selection) -> Result<Finding> {
@@ -74,10 +86,11 @@ async fn row_image(source: &mut Connection) -> Result<Finding> {
     require(source, Check::BinlogRowImage, "binlog_row_image", "FULL").await
 }
 
-async fn retention(source: &mut Connection, with_copy: bool) -> Result<Finding> {
+async fn retention(source: &mut Connection, task: &TaskDefinition) -> Result<Finding> {
+    require_start(source, task).await?;
     let check = Check::BinlogRetention;
     let (needed, needed_text) =
-        if with_copy { (7 * 24 * HOUR, "7 days with a full copy") } else { (24 * HOUR, "24 hours") };
+        if task.has(Phase::Full) { (7 * 24 * HOUR, "7 days with a full copy") } else { (24 * HOUR, "24 hours") };
     let number = |value: Option<String>| value.and_then(|text| text.parse::<f64>().ok());
     let seconds = number(source.global("binlog_expire_logs_seconds").await?);
     let days = number(source.global("expire_logs_days").await?);

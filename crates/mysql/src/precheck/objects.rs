@@ -115,11 +115,13 @@ pub(super) fn baseline(task: &TaskDefinition) -> Finding {
     if task.has(Phase::Full) {
         return Finding::passed(Check::Baseline, "The full copy is the stream's baseline.");
     }
-    let (start, moment) = match task.oracle.start {
-        Some(StartPoint::Scn(scn)) => (format!("SCN {scn}"), "as it was then"),
-        Some(StartPoint::Time(time)) => (time.to_string(), "as it was then"),
-        None => ("the source's present position".into(), "when the task starts"),
+    let chosen = match task.oracle.start.or(task.binlog_time.map(StartPoint::Time)) {
+        Some(StartPoint::Scn(scn)) => Some(format!("SCN {scn}")),
+        Some(StartPoint::Time(time)) => Some(time.to_string()),
+        None => task.binlog_start.as_ref().map(ToString::to_string),
     };
+    let moment = if chosen.is_some() { "as it was then" } else { "when the task starts" };
+    let start = chosen.unwrap_or("the source's present position".into());
     Finding::alert(
         Check::Baseline,
         format!("The stream starts at {start}, without a full copy."),

@@ -31,7 +31,7 @@ pub async fn run(task: &TaskDefinition, report: &mut Report<'_>) {
     let (source, selection) = (&mut source, Selection::new(&task.objects));
     report(Check::SourceConnection, Ok(Finding::passed(Check::SourceConnection, found)));
     report(Check::SourceVersion, Ok(compatibility::version(Check::SourceVersion, &source.server)));
-    binlog::all(source, &selection, false, &mut report).await;
+    binlog::all(source, &selection, task, &mut report).await;
     let inventory = match Inventory::take(source, &selection).await {
         Ok(inventory) => inventory,
         Err(error) => return report(Check::SelectedObjects, Err(error)),

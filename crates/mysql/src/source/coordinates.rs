@@ -43,7 +43,7 @@ impl Resume {
         if change.tables.is_empty() || self.described_at.is_none_or(|described| described < position) {
             return Ok(());
         }
-        let cause = format!("DDL ran between binlog_start and the task's first run: {}", change.summary);
+        let cause = format!("DDL ran between the stream's start and the task's first run: {}", change.summary);
         Err(ErrorKind::DdlNotUnderstood.because(cause).with_remedy("Copy again with a new task."))
     }
 

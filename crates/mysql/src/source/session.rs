@@ -6,10 +6,11 @@ use penstock_core::{
     Bookmark, Bound, Catalog, ColumnType, DateTime, Error, ErrorKind, Head, History, Objects, Position, Result, Row,
     RowFilter, Selection, Since, Slice, SourceSession, Survey, Table, TableDefinition, TableName,
 };
-use penstock_model::{BinlogPosition, Endpoint};
+use penstock_model::Endpoint;
 use penstock_sql::{quote, quote_table};
 use tokio::sync::mpsc;
 
+use super::start::Start;
 use super::{Resume, slices};
 use crate::connection::Connection;
 use crate::dictionary::Listed;
@@ -26,7 +27,7 @@ pub(crate) struct Session {
     endpoint: Endpoint,
     expected: Option<Bookmark>,
     pub connection: Connection,
-    pub start: Option<BinlogPosition>,
+    pub start: Option<Start>,
     /// The server's time in milliseconds, and when it was read.
     clock: Option<(i64, Instant)>,
 }
@@ -54,15 +55,7 @@ impl Session {
     async fn first_bookmark(&mut self, described: &Bookmark) -> Result<Bookmark> {
         let (mut resume, mut position) = (Resume::of(described)?, described.position);
         if let Some(start) = &self.start {
-            let (base, chosen) = self.connection.locate(&start.file, Some(start.offset))?;
-            let files = self.connection.rows("SHOW BINARY LOGS").await?;
-            let is_there = files.iter().any(|it| it.text(0) == start.file && it.number(1) >= Some(start.offset));
-            if start.server.as_ref().is_some_and(|it| *it != resume.server) {
-                let cause = format!("binlog_start belongs to another server than {}", self.endpoint.address());
-                return Err(ErrorKind::SourceChanged.because(cause));
-            } else if !is_there || base != resume.base {
-                return Err(ErrorKind::LogGone.because(format!("The source's binlog does not hold {start}")));
-            }
+            let chosen = start.locate(&mut self.connection, &self.endpoint, &resume, position).await?;
             (resume.described_at, position) = (Some(position), chosen);
         }
         resume.gtids = self.connection.gtids_at(&self.endpoint, &resume, position).await?;
