@@ -236,13 +236,19 @@ def the_pod_outlives_the_server(task, workload):
 
 def a_pause_stops_the_writes(task, workload):
     pod = task.await_pod()
+    pod.is_cut_off = True
     task.ask("POST", "/pause")
     written = snapshot(task.destination, task.database, schema=False)
     assert (task.summary["state"], task.summary["pod"]) == ("paused", None)
     assert task.objects(DEPLOYMENTS) + task.objects(SECRETS) == []
     workload.await_more(5)
+    pod.process.terminate()
+    assert pod.process.wait() == 0
+    # It is still listed and answers no more, but it has said that its run ended.
+    task.change(runs_on="server")
+    task.change(runs_on="kubernetes")
+    pod.is_cut_off = False
     task.await_no_workload()
-    assert pod.process.returncode == 0
     assert snapshot(task.destination, task.database, schema=False) == written
     task.ask("POST", "/resume")
     task.await_pod(other_than=pod)

@@ -79,13 +79,19 @@ impl Control {
         }
         let (deadline, wishes) = (Instant::now() + patience, Wishes { stop: true, ..Wishes::default() });
         loop {
-            let mut at_work = None;
+            let (known, mut stopped, mut at_work) =
+                (cluster.stopped_pods.get(id).unwrap_or_default(), Vec::new(), None);
             for pod in cluster.pods(id).await?.into_iter().filter(|pod| !pod.has_ended) {
-                let report = cluster.exchange(&pod, &self.workload_token(&pod.workload), &wishes).await;
-                if !report.is_ok_and(|report| report.outcome.is_some()) {
+                let token = self.workload_token(&pod.workload);
+                if known.contains(&pod.name)
+                    || cluster.exchange(&pod, &token, &wishes).await.is_ok_and(|it| it.outcome.is_some())
+                {
+                    stopped.push(pod.name);
+                } else {
                     at_work = Some(pod.name);
                 }
             }
+            cluster.stopped_pods.lock().insert(id.into(), stopped);
             match at_work {
                 None => return Ok(()),
                 Some(pod) if Instant::now() > deadline => {

@@ -15,6 +15,7 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::exchange::{EXCHANGE_PATH, PORT, Report, TOKEN_HEADER, Wishes};
+use crate::control::ByTask;
 use crate::error::problem;
 
 pub(super) const INSTALLATION_LABEL: &str = "penstock/installation";
@@ -56,6 +57,8 @@ pub enum ClusterError {
 pub(crate) struct Cluster {
     pub settings: ClusterSettings,
     pub(super) installation: String,
+    /// Pods of removed workloads that have said their run has ended. They are listed for a while after their exit.
+    pub(super) stopped_pods: ByTask<Vec<String>>,
     client: Client,
     deployments: Api<DynamicObject>,
     secrets: Api<DynamicObject>,
@@ -142,7 +145,7 @@ impl Cluster {
         let api = |kind: ApiResource| Api::namespaced_with(client.clone(), &settings.namespace, &kind);
         let deployments = api(ApiResource::erase::<Deployment>(&()));
         let (secrets, pods) = (api(ApiResource::erase::<core::Secret>(&())), api(ApiResource::erase::<core::Pod>(&())));
-        Ok(Self { settings, installation, client, deployments, secrets, pods })
+        Ok(Self { settings, installation, stopped_pods: ByTask::default(), client, deployments, secrets, pods })
     }
 
     /// Other servers may share the namespace.
