@@ -75,6 +75,12 @@ class ServedTask(Task):
 
         return wait_for(reached, state)
 
+    def await_recovery(self):
+        """A pod that has been away for long shows as a retry until it answers."""
+        table = f"back_{uuid.uuid4().hex[:8]}"
+        self.at_source(f"CREATE TABLE {table} (id INT PRIMARY KEY)")
+        wait_for(lambda: table in str(self.ask("GET", "/ddl-history")), "the pod to report again")
+
     def await_pod(self, other_than=None):
         """The pod that the console names."""
 

@@ -20,14 +20,15 @@ from tests.support.kubernetes_node import Node
 from tests.support.waiting import wait_for
 from tests.support.workload import Workload, fill
 
-IMAGE = "penstock:test"
+IMAGE, NEXT_IMAGE = "penstock:test", "penstock:next"
 # It means something to a URL, to a task file and to Kubernetes.
 AWKWARD_PASSWORD = "Sluice@/#%41 $(POD_IP)${X}"
 
 
 @pytest.fixture
 def node(cluster, scratch, penstock):
-    with Node(cluster, scratch / "node", {IMAGE: {"penstock": penstock}}, {"pool": "sync"}) as node:
+    images = {image: {"penstock": penstock} for image in (IMAGE, NEXT_IMAGE)}
+    with Node(cluster, scratch / "node", images, {"pool": "sync"}) as node:
         yield node
 
 
@@ -58,9 +59,12 @@ def test_the_life_of_workloads(console, page, node, to_cluster, servers, destina
         a_guided_cutover_is_refused(task)
         a_failure_is_shown_and_its_workload_goes(failing)
         a_lifted_throttle_lets_the_same_pod_finish_the_migration(migration)
-        a_killed_container_goes_on(task, workload)
+        a_killed_container_goes_on_though_its_secret_was_deleted(task, workload)
+        the_console_follows_the_pod_without_the_cluster(task, to_cluster)
         a_pod_that_was_given_up_is_fenced_off(task, workload)
         the_pod_outlives_the_server(task, workload)
+        a_deleted_deployment_is_made_again(task)
+        an_upgrade_replaces_the_workload(task)
         a_pause_stops_the_writes(task, workload)
         it_moves_to_the_server_and_back(task, workload)
     task.assert_exact()
@@ -191,12 +195,27 @@ def a_lifted_throttle_lets_the_same_pod_finish_the_migration(task):
     task.await_no_workload()
 
 
-def a_killed_container_goes_on(task, workload):
-    pod = task.await_pod()
+def a_killed_container_goes_on_though_its_secret_was_deleted(task, workload):
+    pod, (secret,) = task.await_pod(), task.objects(SECRETS)
+    task.node.cluster.call("DELETE", f"{SECRETS}/{secret['metadata']['name']}")
     pod.process.kill()
-    task.await_running(lambda: pod.starts == 2, "the container to start again")
+    restarted = f"The container of the pod {pod.name} has been started again, after: Error"
+    wait_for(lambda: restarted in task.events, "the container to start again")
+    task.await_recovery()
     workload.await_more(5)
     task.await_mark()
+    assert (task.await_pod(), pod.starts) == (pod, 2)
+    assert [it["data"] for it in task.objects(SECRETS)] == [secret["data"]]
+
+
+def the_console_follows_the_pod_without_the_cluster(task, to_cluster):
+    pod, to_cluster.server = task.await_pod(), None
+    to_cluster.cut()
+    # One of them may be a sweep's.
+    task.await_running(lambda: to_cluster.turned_away >= 2, "the server to miss the cluster")
+    task.at_source("CREATE TABLE in_outage (id INT PRIMARY KEY)")
+    task.await_running(lambda: "in_outage" in str(task.ask("GET", "/ddl-history")), "the DDL to be reported")
+    to_cluster.server = task.node.cluster
     assert task.await_pod() is pod
 
 
@@ -232,6 +251,27 @@ def the_pod_outlives_the_server(task, workload):
     task.console.start()
     assert (task.await_pod(), pod.starts, len(task.objects(DEPLOYMENTS))) == (pod, 1, 1)
     task.await_running(lambda: "unwatched" in str(task.ask("GET", "/ddl-history")), "what happened meanwhile")
+
+
+def a_deleted_deployment_is_made_again(task):
+    pod, (deleted,) = task.await_pod(), task.objects(DEPLOYMENTS)
+    task.node.cluster.call("DELETE", f"{DEPLOYMENTS}/{deleted['metadata']['name']}")
+    wait_for(lambda: task.summary["pod"] not in (pod.name, None), "another pod")
+    task.await_recovery()
+    task.await_mark()
+    (made,) = task.objects(DEPLOYMENTS)
+    assert made["metadata"]["name"] != deleted["metadata"]["name"]
+
+
+def an_upgrade_replaces_the_workload(task):
+    pod, console = task.await_pod(), task.console
+    console.stop()
+    console.flags = [flag.replace(IMAGE, NEXT_IMAGE) for flag in console.flags]
+    console.start()
+    assert task.await_pod(other_than=pod).container["image"] == NEXT_IMAGE
+    task.await_running(lambda: not pod.is_running, "the old pod to end")
+    task.await_mark()
+    assert len(task.objects(DEPLOYMENTS)) == 1
 
 
 def a_pause_stops_the_writes(task, workload):

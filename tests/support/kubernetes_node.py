@@ -31,6 +31,7 @@ class Pod:
         (self.container,) = self.spec["containers"]
         self.root, self.log_file, self.address = folder / self.name, folder / f"{self.name}.log", address
         self.process, self.starts, self.is_ready, self.kill_at = None, 0, False, None
+        self.last_state = {}
         # As on a node that the cluster has lost touch with: nobody stops, restarts or reports it.
         self.is_cut_off = False
 
@@ -81,6 +82,9 @@ class Pod:
         self.mount(read_secret)
         variables, (program, *words) = self.environment(read_secret), self.container["command"] + self.container["args"]
         words = [re.sub(r"\$\((\w+)\)", lambda found: variables.get(found[1], found[0]), word) for word in words]
+        if self.process:
+            code = self.process.returncode
+            self.last_state = {"terminated": {"exitCode": code, "reason": "Error" if code else "Completed"}}
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(
                 [images[self.container["image"]][program], *map(self.local, words)],
@@ -104,6 +108,7 @@ class Pod:
             "ready": self.is_ready,
             "restartCount": max(self.starts - 1, 0),
             "state": {"waiting": waiting} if waiting else {"running": {}},
+            "lastState": self.last_state,
         }
         return {
             "phase": "Running" if self.starts else "Pending",

@@ -18,6 +18,7 @@ class Proxy:
         self.sockets = []
         self.trap = None
         self.sent = bytearray()
+        self.turned_away = 0
         threading.Thread(target=self.accept, daemon=True).start()
 
     def hold_at(self, text, occurrence=1, *, deliver=False):
@@ -61,6 +62,7 @@ class Proxy:
 
     def serve(self, client):
         if self.server is None:
+            self.turned_away += 1
             client.close()
             return
         with (
