@@ -52,6 +52,7 @@ def test_a_token_is_made_copied_and_revoked(page, api):
 
 def test_the_reference_tries_a_call_under_its_content_policy(page, api):
     assert "default-src 'self'" in api.send("GET", f"{ROOT}/docs").headers["Content-Security-Policy"]
+    assert api.problem(api.send("GET", f"{ROOT}/docs/ui"))[0] == 404
     page.goto(f"{ROOT}/docs")
     operation = page.locator("#operations-Access-list_users")
     operation.get_by_text("List the users").click()

@@ -135,7 +135,8 @@ impl<'a> Node<'a> {
 
     pub fn number<T: FromStr + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Checked<T> {
         let number = self.text()?.parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| self.fault(format_args!("Enter a number from {} to {}.", range.start(), range.end())))
+        let kind = if "0.5".parse::<T>().is_ok() { "number" } else { "whole number" };
+        number.ok_or_else(|| self.fault(format_args!("Enter a {kind} from {} to {}.", range.start(), range.end())))
     }
 
     pub fn flag(&self) -> Checked<bool> {

@@ -122,6 +122,8 @@ fn a_mistake_is_named_with_its_place() {
         (json!({"writer/column": ["a", "`A`"]}), "A is listed twice"),
         (json!({"writer/writeMode": "insert ignore"}), "insert, replace or update"),
         (json!({"writer/batchSize": 0}), "from 1 to 100000"),
+        (json!({"writer/batchSize": 2.5}), "Enter a whole number"),
+        (json!({"setting": {"errorLimit": {"percentage": 2}}}), "Enter a number from 0 to 1."),
         (json!({"writer/nullMode": "skipNull"}), "writer.nullMode: Penstock cannot honour it"),
         (json!({"reader/connection/0/table": "t_[0-999999999]"}), "at most 10000"),
     ] {

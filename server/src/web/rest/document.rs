@@ -3,7 +3,7 @@
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::http::{HeaderValue, Method};
 use axum::response::Html;
-use axum::routing::get;
+use axum::routing::{get, get_service};
 use axum::{Json, Router};
 use penstock_control::access::Right;
 use penstock_control::task_file;
@@ -142,7 +142,10 @@ pub fn routes(document: Value) -> Router {
         [(CONTENT_TYPE, "text/javascript")],
         format!("SwaggerUIBundle({{url: '{DOCUMENT}', dom_id: '#api', deepLinking: true}});"),
     );
-    swagger_ui_dist::generate_routes(ApiDefinition { uri_prefix: "/api/v1/docs/ui", api_definition, title: None })
+    let ui = ApiDefinition { uri_prefix: "/api/v1/docs/ui", api_definition, title: None };
+    // Only the crate's files: its own page has an inline script, which the policy forbids.
+    Router::new()
+        .route("/api/v1/docs/ui/{file}", get_service(swagger_ui_dist::generate_routes(ui)))
         .route(PAGE, get(async || Html(include_str!("../../../../public/api-docs.html"))))
         .route("/api/v1/docs/start.js", get(async move || script))
         .route(DOCUMENT, get(async move || ([(CONTENT_TYPE, super::answer::JSON)], document)))
