@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import secrets
 import shutil
 import socket
 import subprocess
@@ -23,6 +22,8 @@ USER = "penstock"
 PASSWORD = "Turbine-7-pw"
 BINLOG = ("--log-bin=binlog", "--binlog-format=ROW", "--sync-binlog=0")
 TOOLS = Path(os.environ.get("PENSTOCK_TOOLS", Path.home() / ".cache" / "penstock"))
+# Above 10080, the last port that browsers refuse, and below those that outgoing connections draw on.
+PORTS = range(10_081, 30_000)
 # These servers are thrown away, so their data has to outlive only a killed process, and not the machine.
 CARELESS = {
     "mariadb": ("--innodb-doublewrite=0", "--innodb-flush-method=nosync", "--debug-no-sync"),
@@ -30,10 +31,21 @@ CARELESS = {
 }
 
 
+def next_port() -> int:
+    """In turn across processes, so that no two are given a port on which neither listens yet."""
+    TOOLS.mkdir(parents=True, exist_ok=True)
+    with open(TOOLS / "ports-given", "a+") as counter:
+        fcntl.flock(counter, fcntl.LOCK_EX)
+        counter.seek(0)
+        given = int(counter.read() or 0)
+        counter.truncate(0)
+        counter.write(str(given + 1))
+    return PORTS[given % len(PORTS)]
+
+
 def unused_port() -> int:
-    """From below the range that outgoing connections draw on, so that none takes it before its server does."""
     while True:
-        port = 10_000 + secrets.randbelow(20_000)
+        port = next_port()
         with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
 
