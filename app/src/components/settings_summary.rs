@@ -191,7 +191,7 @@ fn distributions(form: &TaskForm) -> Option<Line> {
     form.connections.destination.polardbx.then(text).map(|text| (t("Distribution"), text))
 }
 
-fn binlog_line(form: &TaskForm) -> Option<(&'static str, String)> {
+fn binlog_line(form: &TaskForm) -> Option<Line> {
     let time = form.binlog_time().map(|at| format::time(at.as_millisecond()));
     Some((t("Stream starts at"), form.binlog_start().map(ToString::to_string).or(time)?))
 }

@@ -12,6 +12,10 @@ pub fn is_blank(character: char) -> bool {
     character.is_whitespace() || is_invisible(character)
 }
 
+pub fn is_curly_quote(character: char) -> bool {
+    matches!(character, '‘' | '’' | '“' | '”')
+}
+
 pub fn is_full_width(character: char) -> bool {
     FULL_WIDTH.contains(&character)
 }
@@ -25,7 +29,7 @@ pub fn narrowed(character: char) -> char {
 /// `None` for a character that is what it seems.
 pub fn describe(character: char) -> Option<String> {
     let what = match character {
-        '‘' | '’' | '“' | '”' => "a curly quote".into(),
+        _ if is_curly_quote(character) => "a curly quote".into(),
         _ if is_full_width(character) => format!("a full-width {}", narrowed(character)),
         _ if is_invisible(character) => "an invisible character".into(),
         _ if character.is_whitespace() && !character.is_ascii() => "a blank that is no plain space".into(),

@@ -151,6 +151,11 @@ impl TaskDefinition {
     pub fn has(&self, phase: Phase) -> bool {
         self.phases.contains(&phase)
     }
+
+    /// With a copy, the stream begins where the copy does.
+    pub fn can_choose_start(&self) -> bool {
+        self.has(Phase::Incremental) && !self.has(Phase::Full)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

@@ -4,7 +4,6 @@ use penstock_model::console::preview::Mistake;
 
 const QUOTED_CHARS: usize = 40;
 pub(crate) const NARROW: &str = "This is a full-width character. Type the plain one.";
-pub(crate) const CURLY_QUOTES: [char; 4] = ['‘', '’', '“', '”'];
 pub(crate) const STRAIGHTEN: &str = "This is a curly quote. Type a straight one, ' or \".";
 
 /// In bytes.

@@ -46,12 +46,7 @@ pub fn routes(control: Arc<Control>) -> Router<LeptosOptions> {
         with_rows(&visit, rows, "dirty.csv", "text/csv; charset=utf-8").await
     };
     let report = async |State(control): State<Arc<Control>>, Path(id): Path<String>| {
-        let report = control.cutover_report(&id).await.and_then(|report| report.ok_or(Error::CannotCutOver));
-        answer(
-            report.map(|it| (it.task.clone(), penstock_app::cutover_text(&it))),
-            "cutover.txt",
-            "text/plain; charset=utf-8",
-        )
+        answer(cutover_text(&control, &id).await, "cutover.txt", "text/plain; charset=utf-8")
     };
     Router::new()
         .route(&paths::assessment_script("{id}"), get(script))
@@ -61,6 +56,12 @@ pub fn routes(control: Arc<Control>) -> Router<LeptosOptions> {
         .route(&paths::cutover_report("{id}"), get(report))
         .route("/console/read_task_file", get(task_file))
         .with_state(control)
+}
+
+/// The task's name, and its report.
+pub(super) async fn cutover_text(control: &Control, id: &str) -> Result<(String, String), Error> {
+    let report = control.cutover_report(id).await?.ok_or(Error::CannotCutOver)?;
+    Ok((report.task.clone(), penstock_app::cutover_text(&report)))
 }
 
 /// Only admins see the servers' data.

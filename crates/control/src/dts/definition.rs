@@ -150,7 +150,7 @@ fn read_phases(parameters: &mut Parameters, task: &mut TaskDefinition) -> Result
 /// With a copy the stream begins where the copy does, and without a stream nothing begins.
 fn read_start(parameters: &mut Parameters, task: &mut TaskDefinition) -> Result<(), Error> {
     let seconds = parameters.number::<i64>("Checkpoint")?.filter(|seconds| *seconds != 0);
-    let Some(seconds) = seconds.filter(|_| task.has(Phase::Incremental) && !task.has(Phase::Full)) else {
+    let Some(seconds) = seconds.filter(|_| task.can_choose_start()) else {
         return Ok(());
     };
     let at = jiff::Timestamp::from_second(seconds).map_err(|_| invalid("Checkpoint", "Give seconds since 1970."))?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::net::Ipv6Addr;
 
 use super::{Errors, MAX_NAME_CHARS};
-use crate::{DatabaseKind, Endpoint, OracleDriver, Phase, StartPoint, TaskDefinition, TlsMode};
+use crate::{DatabaseKind, Endpoint, OracleDriver, StartPoint, TaskDefinition, TlsMode};
 
 const MAX_INSTANCE_CHARS: usize = 255;
 
@@ -57,7 +57,7 @@ pub(super) fn check_settings(task: &TaskDefinition, errors: &mut Errors) {
     }
     if let Some(start) = settings.start {
         errors.require(
-            task.has(Phase::Incremental) && !task.has(Phase::Full),
+            task.can_choose_start(),
             "oracle.start",
             "A start point needs the incremental phase without the full one, whose copy sets the start itself.",
         );

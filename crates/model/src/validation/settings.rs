@@ -18,8 +18,7 @@ pub(super) fn check_settings(task: &TaskDefinition, errors: &mut Errors) {
         errors.text("merge.label", label, MAX_NAME_CHARS);
     }
     errors.require(task.recopy.is_empty() || task.has(Phase::Full), "recopy", "It needs the full phase.");
-    let can_start_in_binlog =
-        task.has(Phase::Incremental) && !task.has(Phase::Full) && task.source.kind == DatabaseKind::Mysql;
+    let can_start_in_binlog = task.can_choose_start() && task.source.kind == DatabaseKind::Mysql;
     let advice = "It needs a mysql:// source, and the incremental phase without the full one.";
     errors.require(can_start_in_binlog || task.binlog_time.is_none(), "binlog_time", advice);
     if let Some(start) = &task.binlog_start {

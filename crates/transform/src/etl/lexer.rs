@@ -4,7 +4,7 @@ use penstock_model::stray;
 
 use super::datum::Datum;
 use super::number;
-use crate::span::{CURLY_QUOTES, Checked, NARROW, STRAIGHTEN, Span};
+use crate::span::{Checked, NARROW, STRAIGHTEN, Span};
 
 /// Longer ones come before those that they start with.
 const SYMBOLS: &str = "== != <> <= >= && || < > = + - * / % ! ? : ( ) [ ] ,";
@@ -56,7 +56,7 @@ fn scan(rest: &str, first: char) -> Scanned<(Option<Token>, usize)> {
         }
         ';' => return Err("A script is one statement. Put several inside e_compose(a, b), with commas between them."),
         _ if stray::is_full_width(first) => return Err(NARROW),
-        _ if CURLY_QUOTES.contains(&first) => return Err(STRAIGHTEN),
+        _ if stray::is_curly_quote(first) => return Err(STRAIGHTEN),
         _ => {
             let symbol = SYMBOLS.split(' ').find(|symbol| rest.starts_with(symbol));
             let symbol = symbol.ok_or("This character has no meaning in a script. Text goes in quotes.")?;

@@ -3,7 +3,7 @@
 use penstock_model::DatabaseKind::{self, Mysql, Oracle};
 use penstock_model::stray;
 
-use crate::span::{CURLY_QUOTES, Checked, NARROW, STRAIGHTEN, Span};
+use crate::span::{Checked, NARROW, STRAIGHTEN, Span};
 
 /// Longer ones come before those that they start with.
 const MYSQL_SYMBOLS: &str = "<=> <= >= <> != << >> && || = < > + - * / % & | ^ ~ ! ( ) , .";
@@ -119,7 +119,7 @@ fn scan(rest: &str, first: char, source: DatabaseKind) -> Scanned<(Kind, usize)>
         '@' | ':' | '?' => "A filter cannot use variables. Write the value itself.",
         '`' => "Oracle quotes names with \", not with `.",
         _ if stray::is_full_width(first) => NARROW,
-        _ if CURLY_QUOTES.contains(&first) => STRAIGHTEN,
+        _ if stray::is_curly_quote(first) => STRAIGHTEN,
         _ => "This character has no meaning in a filter. Text goes in single quotes.",
     })
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::answer::{Download, NewTask, SQL, TEXT};
 use super::operation::{Api, Call};
+use crate::web::export::cutover_text;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -59,8 +60,7 @@ pub fn add(api: &mut Api) {
     );
     let summary = "Download a finished task's report as text";
     api.add(("GET /tasks/{id}/cutover/report/text", "read_cutover_text"), summary, async |it: Call| {
-        let report = it.control.cutover_report(&it.path.id).await?.ok_or(Error::CannotCutOver)?;
-        Ok(Download::<TEXT>::of_text((report.task.clone(), penstock_app::cutover_text(&report))))
+        cutover_text(&it.control, &it.path.id).await.map(Download::<TEXT>::of_text)
     });
     api.add(
         ("POST /tasks/{id}/cutover/reverse", "create_reverse_task"),
