@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from devtools.console import Console
 from devtools.servers import BINLOG, Server, scratch_folder, unused_port
+from tests.support.crowding import crowd
 from tests.support.scheduling import long_ones_first
 
 # Only catches hangs: nothing here measures time.
@@ -53,6 +54,8 @@ def servers():
                 options = ["--skip-log-bin", "--default-time-zone=-05:00", "--max-allowed-packet=16M"]
             if (flavor, role) not in started:
                 started[flavor, role] = stack.enter_context(Server(flavor, Path(folder, flavor, role), options))
+                if role == "source":
+                    crowd(started[flavor, role])
             return started[flavor, role]
 
         yield get

@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 
 from devtools.servers import BINLOG, Server, scratch_folder
+from tests.support.crowding import crowd
 
 
 @pytest.fixture(scope="package")
 def source():
     with scratch_folder() as folder, Server("mariadb", Path(folder, "source"), BINLOG) as server:
+        crowd(server)
         yield server
 
 

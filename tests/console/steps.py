@@ -88,6 +88,12 @@ def wait_until_saved(page):
     expect(page.get_by_text("Draft saved")).to_be_visible()
 
 
+def pick_database(page, name):
+    """By searching, since the picker draws only the lines in view."""
+    page.get_by_label("Search databases and tables").fill(name)
+    page.get_by_role("checkbox", name=name, exact=True).check()
+
+
 def selected(page, name):
     """An object's line in the picker's right pane, by its full name at the source."""
     return page.get_by_role("group", name="Selected").get_by_role("listitem", name=name, exact=True)

@@ -66,7 +66,7 @@ def test_the_wizard_makes_a_scheduled_migration(page, console, clock, source, de
     steps.fill_connection(region(page, "Source"), source)
     steps.fill_connection(region(page, "Destination"), destination)
     button(page, "Test connectivity and proceed").click()
-    page.get_by_role("checkbox", name=database).check()
+    steps.pick_database(page, database)
     button(page, "Next: Schedule").click()
 
     coming = page.get_by_role("group", name="Next five runs")

@@ -72,7 +72,7 @@ def test_the_wizard_makes_a_topic_that_its_snippets_read(page, console, source, 
     expect(region(page, "Destination")).to_contain_text("Kafka client")
     steps.fill_connection(region(page, "Source"), source)
     button(page, "Test connectivity and proceed").click()
-    page.get_by_role("checkbox", name=database).check()
+    steps.pick_database(page, database)
     expect(button(page, "Batch edit")).to_be_hidden()
     button(page, "Next: Subscription").click()
     page.get_by_label("Listen on").fill(f"127.0.0.1:{port}")

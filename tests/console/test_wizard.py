@@ -55,7 +55,7 @@ def test_from_the_wizard_to_equal_ends(page, console, source, destination, datab
 
     for phase in ("Schema", "Full copy", "Incremental stream"):
         expect(page.get_by_label(phase, exact=True)).to_be_checked()
-    page.get_by_role("checkbox", name=database).check()
+    steps.pick_database(page, database)
     expect(page.get_by_role("group", name="Selected")).to_contain_text("2 tables")
     console.call("save_draft", id=page.url.split("/")[-3], part={"settings": steps.SMALL_LOG})
     button(page, "Next: Advanced settings").click()

@@ -28,7 +28,7 @@ def test_the_type_is_checked_and_a_distribution_is_chosen(page, console, task, p
     destination.get_by_label("Database type").select_option(label="PolarDB-X 2.0")
     button(page, "Test connectivity and proceed").click()
 
-    page.get_by_role("checkbox", name=task.database).check()
+    steps.pick_database(page, task.database)
     identifier = page.url.split("/")[-3]
     console.call("save_draft", id=identifier, part={"settings": steps.SMALL_LOG})
     button(page, "Next: Advanced settings").click()
