@@ -63,12 +63,21 @@ impl Worker {
     }
 
     async fn wait<T>(&mut self, answer: oneshot::Receiver<Result<T, Fault>>) -> Result<T, Failure> {
-        let result = tokio::select! {
-            biased;
-            Ok(result) = answer => result,
-            ended = self.ended.wait_for(Option::is_some) => Err(ended.ok().and_then(|it| it.clone()).unwrap_or_else(closed)),
-        };
-        result.map_err(|fault| fault.at(&self.address))
+        let ended =
+            async { self.ended.wait_for(Option::is_some).await.ok().and_then(|it| it.clone()).unwrap_or_else(closed) };
+        answer_or_end(answer, ended).await.map_err(|fault| fault.at(&self.address))
+    }
+}
+
+async fn answer_or_end<T>(
+    mut answer: oneshot::Receiver<Result<T, Fault>>,
+    ended: impl Future<Output = Fault>,
+) -> Result<T, Fault> {
+    tokio::select! {
+        biased;
+        Ok(result) = &mut answer => result,
+        // The thread can answer and end between the looks at the two.
+        fault = ended => answer.try_recv().unwrap_or(Err(fault)),
     }
 }
 
@@ -95,4 +104,26 @@ fn serve(
 
 fn closed() -> Fault {
     Fault::Broken("the connection was closed after an earlier error".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_answer_given_just_before_the_end_is_kept() {
+        let (reply, answer) = oneshot::channel::<Result<(), Fault>>();
+        let ended = async {
+            reply.send(Err(Fault::Tls("no certificate".into()))).unwrap();
+            closed()
+        };
+        assert!(matches!(answer_or_end(answer, ended).await, Err(Fault::Tls(_))));
+    }
+
+    #[tokio::test]
+    async fn an_end_without_an_answer_gives_its_cause() {
+        let (reply, answer) = oneshot::channel::<Result<(), Fault>>();
+        drop(reply);
+        assert!(matches!(answer_or_end(answer, async { Fault::TooLarge }).await, Err(Fault::TooLarge)));
+    }
 }
